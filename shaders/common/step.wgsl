@@ -1,0 +1,21 @@
+// What every composed step may use.
+
+struct FrameValues {
+    number: i32,
+    gain: f32, // the factor that metering chose
+}
+
+var<uniform> frame: FrameValues;
+
+// A format that cannot hold a value would store infinity.
+fn within(color: vec4f, limit: f32) -> vec4f {
+    return clamp(color, vec4f(-limit), vec4f(limit));
+}
+
+// NaN and -infinity become 0, and +infinity the largest half. By bits, since WGSL may assume that floats are finite.
+fn finite(color: vec4f) -> vec4f {
+    let infinity = vec4u(0x7f800000);
+    let bits = bitcast<vec4u>(color);
+    let repaired = select(vec4f(0.0), vec4f(65504.0), bits == infinity);
+    return select(color, repaired, (bits & infinity) == infinity);
+}

@@ -1,0 +1,50 @@
+//! Meters a shot. Which frames count depends only on the whole shot, so every shard and subset gets the same exposure.
+
+use std::sync::OnceLock;
+
+use super::Source;
+use crate::effects::Meter;
+use crate::processor::{Frame, FrameFiles, Processor};
+use crate::{ImageFile, Result};
+
+pub struct ShotMeter<'a> {
+    processor: &'a Processor,
+    meter: Meter,
+    shot: &'a [Source],
+    /// Each frame's level, measured at most once.
+    levels: Vec<OnceLock<Result<Option<f64>>>>,
+}
+
+impl<'a> ShotMeter<'a> {
+    /// `None` if the chain does not meter.
+    pub fn new(processor: &'a Processor, shot: &'a [Source]) -> Option<Self> {
+        let (meter, _) = processor.chain.meter()?;
+        Some(Self { processor, meter, shot, levels: shot.iter().map(|_| OnceLock::new()).collect() })
+    }
+
+    /// The exposure of the frame at `index`, which `own` gives decoded.
+    pub fn ev<'f>(&self, index: usize, own: impl Fn() -> Result<&'f Frame>) -> Result<f64> {
+        let level = |other: usize| {
+            let measure =
+                || if other == index { self.processor.level(own()?) } else { self.measure(&self.shot[other]) };
+            self.levels[other].get_or_init(measure).as_ref()
+        };
+        let sample = self.meter.sample(index, self.shot.len());
+        // Workers start at different places, so that they share the measuring.
+        sample.iter().cycle().skip(index % sample.len()).take(sample.len()).for_each(|&(other, _)| _ = level(other));
+        let mut levels = Vec::new();
+        for (other, weight) in sample {
+            let failed = |error: &crate::Error| {
+                if other == index { error.clone() } else { error.clone().context("cannot meter the shot") }
+            };
+            levels.extend(level(other).map_err(failed)?.map(|level| (level, weight)));
+        }
+        Ok(self.meter.ev(levels))
+    }
+
+    fn measure(&self, source: &Source) -> Result<Option<f64>> {
+        let Processor { chain, options, .. } = self.processor;
+        self.processor
+            .level(&FrameFiles::open(chain, ImageFile::open(&source.path)?, source.frame)?.read(chain, &options.read)?)
+    }
+}

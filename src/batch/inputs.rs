@@ -1,0 +1,116 @@
+//! Finds the files that the input arguments stand for.
+
+use std::path::{Path, PathBuf};
+
+use super::{FrameSet, Source, is_pipe};
+use crate::pattern::{Pattern, frame_in_name};
+use crate::{Error, Result};
+
+pub struct Found {
+    pub shot: Vec<Source>,
+    /// The frames asked for, each with its place in the shot if it has one.
+    pub selected: Vec<(Source, Option<usize>)>,
+}
+
+pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>) -> Result<Found> {
+    if arguments.iter().filter(|argument| is_pipe(argument)).count() > 1 {
+        return Err(Error::new("standard input can be read only once").hint("give `-` once"));
+    }
+    let mut found = Found { shot: Vec::new(), selected: Vec::new() };
+    for argument in arguments {
+        // A file that exists is just that file, whatever characters are in its name.
+        let pattern = Pattern::parse(argument).filter(|_| !argument.exists());
+        let sources = match &pattern {
+            Some(pattern) => sequence(pattern),
+            None => files(argument)
+                .map(|paths| paths.into_iter().map(|path| Source { frame: frame_in_name(&path), path }).collect()),
+        };
+        let sources: Vec<Source> = sources.map_err(|error| error.in_file(argument))?;
+        let placed = |index: usize| (sources[index].clone(), Some(found.shot.len() + index));
+        let selected: Vec<_> = match (frames, pattern) {
+            (None, _) => (0..sources.len()).map(placed).collect(),
+            (Some(frames), None) => (0..sources.len())
+                .filter(|&index| sources[index].frame.is_some_and(|frame| frames.0.binary_search(&frame).is_ok()))
+                .map(placed)
+                .collect(),
+            (Some(frames), Some(pattern)) => {
+                let missing = |frame| (Source { path: pattern.path(frame), frame: Some(frame) }, None);
+                frames
+                    .0
+                    .iter()
+                    .map(|&frame| {
+                        sources
+                            .binary_search_by_key(&Some(frame), |source| source.frame)
+                            .map_or_else(|_| missing(frame), placed)
+                    })
+                    .collect()
+            }
+        };
+        found.selected.extend(selected);
+        found.shot.extend(sources);
+    }
+    if found.selected.is_empty() {
+        return Err(Error::new("no input has any of the frames asked for")
+            .hint("check --frames against the numbers in the file names"));
+    }
+    Ok(found)
+}
+
+/// The files that a glob or a frame pattern matches now. Anything else, or one that matches nothing, stands for itself.
+pub fn files_of(argument: &Path) -> Vec<PathBuf> {
+    find(&[argument.into()], None)
+        .map_or_else(|_| vec![argument.into()], |found| found.shot.into_iter().map(|source| source.path).collect())
+}
+
+/// The frames of a pattern. Holes in an otherwise steady sequence are frames too, which will be reported as missing.
+fn sequence(pattern: &Pattern) -> Result<Vec<Source>> {
+    let mut found = pattern.find()?;
+    found.dedup_by_key(|(frame, _)| *frame);
+    let (Some(&(first, _)), Some(&(last, _))) = (found.first(), found.last()) else {
+        return Err(Error::new("no frames match this pattern").hint("check the path, and give one # for each digit"));
+    };
+    let step = found.windows(2).map(|pair| pair[1].0.abs_diff(pair[0].0)).fold(0, greatest_common_divisor).max(1);
+    // With more holes than frames, it is a choice of frames rather than a sequence.
+    if last.abs_diff(first) / step < 2 * found.len() as u64 {
+        let holes = (first..=last)
+            .step_by(step as usize)
+            .filter(|frame| found.binary_search_by_key(frame, |known| known.0).is_err());
+        let holes: Vec<_> = holes.map(|frame| (frame, pattern.path(frame))).collect();
+        found.extend(holes);
+        found.sort();
+    }
+    Ok(found.into_iter().map(|(frame, path)| Source { path, frame: Some(frame) }).collect())
+}
+
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+/// The file itself, or what it matches as a glob, with numbered files in numeric order.
+fn files(argument: &Path) -> Result<Vec<PathBuf>> {
+    let Some(glob) = argument.to_str().filter(|text| text.contains(['*', '?', '[']) && !argument.exists()) else {
+        return Ok(vec![argument.into()]);
+    };
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let matches = |glob: &str| -> Vec<PathBuf> {
+        glob::glob_with(glob, options).into_iter().flatten().flatten().filter(|path| !path.is_dir()).collect()
+    };
+    let mut paths = matches(glob);
+    if paths.is_empty() {
+        // As in `shot [v2]/*.exr`, where the brackets are part of a name.
+        paths = matches(&glob.replace('[', "[[]"));
+    }
+    if paths.is_empty() {
+        return Err(Error::new("no files match").hint("check the path"));
+    }
+    paths.sort_by_cached_key(|path| (path.parent().map(PathBuf::from), leading_part(path), frame_in_name(path)));
+    Ok(paths)
+}
+
+/// A name up to its last number.
+fn leading_part(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.trim_end_matches(|c: char| !c.is_ascii_digit())
+        .trim_end_matches(|c: char| c.is_ascii_digit() || c == '-')
+        .into()
+}

@@ -1,0 +1,228 @@
+//! Works through the jobs. Each worker takes whole frames, and all share one pool of threads for the work inside a
+//! frame, so reading, shading and writing overlap across frames.
+
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use super::exposure::ShotMeter;
+use super::stream::Stream;
+use super::throttle::Throttle;
+use super::{Batch, Job, is_pipe};
+use crate::chain::Target;
+use crate::error::contain;
+use crate::image::{Alpha, Stamp};
+use crate::plan::Plan;
+use crate::processor::{DeviceReport, Frame, FrameFiles, Processor, Rendered};
+use crate::report::{FileReport, PlanReport, RunReport, Status};
+use crate::{Error, ImageFile, Result};
+
+/// What the workers share.
+struct Run<'a> {
+    batch: &'a Batch,
+    processor: &'a Processor,
+    stop: &'a AtomicBool,
+    meter: Option<ShotMeter<'a>>,
+    stream: Option<Stream>,
+    throttle: Throttle,
+    /// The earliest job that has run, and the times of all that shared its plan.
+    first: Mutex<Option<FirstPlan>>,
+}
+
+struct FirstPlan {
+    job: usize,
+    plan: Arc<Plan>,
+    device: DeviceReport,
+    /// For each frame, each step's time and then the whole.
+    times: Vec<Vec<Duration>>,
+}
+
+impl Batch {
+    /// Makes every frame, calling `on_file` as each ends. A frame that fails costs only itself; the only error is a
+    /// GPU that was asked for and does not start. Once `stop` is set, no more files are written.
+    pub fn run(
+        &self,
+        processor: &Processor,
+        stop: &AtomicBool,
+        on_file: impl Fn(&FileReport) + Sync,
+    ) -> Result<RunReport> {
+        let stream = is_pipe(&self.request.output).then(|| Stream::new(self.jobs.len()));
+        let run = Run {
+            batch: self,
+            processor,
+            stop,
+            meter: ShotMeter::new(processor, &self.shot),
+            stream,
+            throttle: Throttle::default(),
+            first: Mutex::default(),
+        };
+        let files = Mutex::new(self.jobs.iter().map(unstarted).collect::<Vec<_>>());
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while !run.is_over() {
+                // Taking the permit first keeps jobs starting in order, which a stream relies on.
+                let permit = run.throttle.enter();
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(job) = self.jobs.get(index) else { return };
+                let mut file = unstarted(job);
+                match contain(|| run.make(index, &mut file, |pixels| permit.saw(pixels))) {
+                    Ok(status) => (file.status, file.error) = (status, None),
+                    Err(error) => file.error = Some(error.to_string()),
+                }
+                run.stream.iter().for_each(|stream| stream.pass_turn(index));
+                if !run.is_over() || file.status != Status::Failed && !run.is_closed() {
+                    on_file(&file);
+                    files.lock().unwrap_or_else(PoisonError::into_inner)[index] = file;
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            // A thread that cannot be had only means fewer frames at once.
+            (1..rayon::current_num_threads().min(self.jobs.len()))
+                .for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+            work();
+        });
+        run.report(files.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+fn unstarted(job: &Job) -> FileReport {
+    FileReport {
+        input: job.source.path.display().to_string(),
+        output: job.output.display().to_string(),
+        frame: job.source.frame,
+        status: Status::Failed,
+        error: Some(STOPPED.into()),
+        warnings: Vec::new(),
+        layer: None,
+        input_space: None,
+        repaired_pixels: 0,
+        repaired_at: Vec::new(),
+        ev: None,
+        device: None,
+    }
+}
+
+const STOPPED: &str = "the run was stopped before this frame was written";
+
+impl Run<'_> {
+    fn is_closed(&self) -> bool {
+        self.stream.as_ref().is_some_and(Stream::is_closed)
+    }
+
+    fn is_over(&self) -> bool {
+        self.stop.load(Ordering::Relaxed) || self.is_closed() || self.processor.device.has_failed()
+    }
+
+    fn carry_on(&self) -> Result<()> {
+        if self.is_over() { Err(Error::new(STOPPED)) } else { Ok(()) }
+    }
+
+    fn make(&self, index: usize, file: &mut FileReport, saw_pixels: impl Fn(u64)) -> Result<Status> {
+        let (job, Processor { chain, options, .. }) = (&self.batch.jobs[index], self.processor);
+        let files = FrameFiles::open(chain, ImageFile::open(&job.source.path)?, job.source.frame)?;
+        let decoded = OnceCell::new();
+        let decode = || decoded.get_or_init(|| files.read(chain, &options.read)).as_ref().map_err(Error::clone);
+        if !self.batch.request.resume {
+            // Decoding first refuses a bad file before all of it has been hashed.
+            decode()?;
+        }
+        file.ev = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode)).transpose()?;
+        let stamp = self.stamp(&files, file.ev)?;
+        if self.batch.request.resume
+            && stamp.vouches_for(&job.output)
+            && job.dumps.iter().all(|dump| stamp.vouches_for(dump))
+        {
+            return Ok(Status::Skipped);
+        }
+
+        let frame = Frame { ev: file.ev, ..decode()?.clone() };
+        drop(decoded);
+        saw_pixels(frame.images.iter().map(|image| image.size().area()).sum());
+        let source = &frame.images[0];
+        (file.layer, file.input_space) = (source.header.layer.clone(), Some(source.header.color.space_name()));
+        (file.repaired_pixels, file.repaired_at) =
+            (frame.images.iter().map(|image| image.survey.repaired).sum(), source.survey.repaired_at.clone());
+        let source_has_alpha = source.pixels.layout().channels == 4;
+
+        self.carry_on()?;
+        let in_input = |error: Error| error.in_file(&job.source.path);
+        let rendered = self.processor.run(&frame, self.batch.format).map_err(in_input)?;
+        (file.warnings, file.device) = (rendered.warnings.clone(), Some(rendered.device.kind));
+        self.note_plan(index, &rendered);
+        if let Some(warning) = rendered.warnings.first().filter(|_| self.batch.request.strict) {
+            return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
+        }
+        for (texture, path) in chain.textures().zip(&job.dumps) {
+            self.processor
+                .render(&frame, Target::Texture(texture.into()), false)?
+                .encode(Alpha::UnlessOpaque, stamp)?
+                .save(path)?;
+        }
+        drop(frame);
+
+        self.carry_on()?;
+        match &self.stream {
+            Some(stream) => stream.write(index, &rendered, source_has_alpha, stamp).map_err(in_input)?,
+            None => rendered
+                .encode(Alpha::UnlessOpaque, stamp)
+                .map_err(|error| error.in_file(&job.output))?
+                .save(&job.output)?,
+        }
+        Ok(Status::Written)
+    }
+
+    /// A hash of all that decides the output, with no paths or times in it.
+    fn stamp(&self, files: &FrameFiles, ev: Option<f64>) -> Result<Stamp> {
+        let Processor { chain, options, .. } = self.processor;
+        let recipe = format!(
+            "{} {:x} {:x?} {:?} {:?} {} {ev:?} {:?} {}",
+            env!("CARGO_PKG_VERSION"),
+            chain.digest,
+            files.digests()?,
+            options.read.layer,
+            options.read.space.map(|space| space.to_string()),
+            files.number(),
+            self.batch.format,
+            options.no_merge,
+        );
+        Ok(Stamp(xxhash_rust::xxh3::xxh3_128(recipe.as_bytes())))
+    }
+
+    fn note_plan(&self, job: usize, rendered: &Rendered) {
+        let mut first = self.first.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |first: &FirstPlan| Arc::ptr_eq(&first.plan, &rendered.plan);
+        if first.as_ref().is_none_or(|first| job < first.job) {
+            let times = first.take().filter(is_same).map_or(Vec::new(), |first| first.times);
+            *first = Some(FirstPlan { job, plan: rendered.plan.clone(), device: rendered.device.clone(), times });
+        }
+        if let Some(first) = first.as_mut().filter(|first| self.processor.options.profile && is_same(first)) {
+            first.times.push(rendered.step_times.iter().copied().chain([rendered.elapsed]).collect());
+        }
+    }
+
+    fn report(self, mut files: Vec<FileReport>) -> Result<RunReport> {
+        if self.is_closed() {
+            // A reader that has had enough is no failure.
+            files.retain(|file| file.error.as_deref() != Some(STOPPED));
+        }
+        let mut evs = files.iter().filter_map(|file| file.ev);
+        let ev = evs.next().filter(|first| evs.all(|other| other == *first));
+        let mut report = RunReport { plan: None, device: self.processor.device.ready()?, device_ms: None, ev, files };
+        if let Some(FirstPlan { plan, device, times, .. }) =
+            self.first.into_inner().unwrap_or_else(PoisonError::into_inner)
+        {
+            let median = |column: usize| {
+                let mut column: Vec<Duration> = times.iter().map(|frame| frame[column]).collect();
+                column.sort_unstable();
+                column.get(column.len().saturating_sub(1) / 2).copied()
+            };
+            let mut plan_report = PlanReport::of(&self.processor.chain, &plan);
+            plan_report.set_times((0..plan.steps.len()).filter_map(median));
+            (report.plan, report.device, report.device_ms) =
+                (Some(plan_report), device, median(plan.steps.len()).map(|time| time.as_secs_f64() * 1e3));
+        }
+        Ok(report)
+    }
+}

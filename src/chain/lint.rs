@@ -1,0 +1,70 @@
+//! Passes in an order that spoils the picture.
+
+use std::collections::BTreeSet;
+
+use super::parse::Draft;
+use super::wiring::Wires;
+use crate::diagnostic::Diagnostic;
+use crate::effects::Role;
+
+pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
+    let roles: Vec<Role> =
+        drafts.iter().map(|draft| draft.effect.map_or(Role::Plain, |effect| (effect.role)(&draft.params))).collect();
+    let mut ancestors: Vec<BTreeSet<usize>> = Vec::new();
+    let (mut reported, mut meters) = (BTreeSet::new(), 0);
+    for (index, wire) in wires.passes.iter().enumerate() {
+        ancestors.push(
+            wire.upstream.iter().flat_map(|&earlier| ancestors[earlier].iter().copied().chain([earlier])).collect(),
+        );
+        let (name, at) = (&drafts[index].name, drafts[index].params.at("effect"));
+        let before = |wanted: &'static [Role]| {
+            ancestors[index].iter().copied().filter(|&earlier| wanted.contains(&roles[earlier]))
+        };
+        let tone_map = before(&[Role::ToneMap]).next().map(|earlier| &drafts[earlier].name);
+        match (roles[index], tone_map) {
+            (Role::ToneMap, Some(first)) => {
+                problems.push(Diagnostic::warning(
+                    at,
+                    format!("two tone maps: `{name}` comes after `{first}`"),
+                    "keep one; the second makes the picture dull",
+                ));
+            }
+            (Role::Bloom, Some(tone_map)) => {
+                let hint = format!("move it before `{tone_map}`, while the highlights are still bright");
+                problems.push(Diagnostic::warning(at, format!("the bloom `{name}` comes after the tone map"), hint));
+            }
+            _ => {}
+        }
+        let misplaced: &[Role] = match roles[index] {
+            Role::ToneMap => &[Role::Encoded, Role::Fxaa],
+            Role::Fxaa => &[Role::Grain],
+            _ => &[],
+        };
+        for earlier in before(misplaced).filter(|&earlier| reported.insert(earlier)) {
+            let (other, at) = (&drafts[earlier].name, drafts[earlier].params.at("effect"));
+            let hint = format!("move it after `{name}`");
+            problems.push(match roles[earlier] {
+                Role::Grain => Diagnostic::warning(
+                    at,
+                    format!("the grain `{other}` comes ahead of FXAA, which would smear it"),
+                    hint,
+                ),
+                _ => Diagnostic::error(
+                    at,
+                    format!("`{other}` works on encoded values, so it would clip the highlights before the tone map"),
+                    hint,
+                ),
+            });
+        }
+        if wire.is_used && drafts[index].recipe.as_ref().is_some_and(|recipe| recipe.meter.is_some()) {
+            meters += 1;
+            if meters > 1 {
+                problems.push(Diagnostic::error(
+                    at,
+                    "only one pass of a chain can meter",
+                    "remove one, or pin it with `ev`",
+                ));
+            }
+        }
+    }
+}

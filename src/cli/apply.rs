@@ -1,0 +1,161 @@
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::Args;
+use postfx::batch::{Batch, FrameSet, Request, Shard};
+use postfx::report::Status;
+use postfx::{Chain, Device, FileFormat, Options, Processor};
+
+use super::arguments::{Overrides, Reading, Running, usage_error};
+use super::progress::Progress;
+use super::{Failure, Outcome, signals, terminal, watch};
+
+const EXAMPLES: &str = "Examples:
+  postfx apply scene.exr --chain aces_fxaa -o out.png
+  postfx apply scene.exr --chain bloom_aces_fxaa --set tonemap.ev=1 -o out.jpg
+  postfx apply 'shot.####.exr' --chain review -o 'review/shot.####.png' --resume
+  postfx apply 'renders/*.exr' --chain thumbnail -o 'thumbs/{stem}.jpg'
+  postfx apply 'shot.####.exr' --chain review -o - | ffmpeg -f png_pipe -i - -vf scale=out_color_matrix=bt709 \\
+      -pix_fmt yuv420p -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 shot.mp4";
+
+/// Run a chain on images, or convert them
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Apply {
+    /// Files, globs, frame patterns (#### or %04d), or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// A chain file, or a built-in chain (see `postfx presets`) [default: only convert]
+    #[arg(long, short)]
+    chain: Option<PathBuf>,
+    /// A file, a frame pattern, a name holding {stem}, or - for standard output
+    #[arg(long, short)]
+    output: PathBuf,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// The output's format, whatever its name says: png, exr, jpg, tif, webp, hdr, or raw or rgba for raw video
+    #[arg(long, value_name = "EXT")]
+    format: Option<FileFormat>,
+    /// Fail on warnings and repaired pixels
+    #[arg(long)]
+    strict: bool,
+    /// Print only errors
+    #[arg(long, short)]
+    quiet: bool,
+
+    /// Only these frames, as in 1001-1100x2,1200
+    #[arg(long, allow_hyphen_values = true, help_heading = "Batches")]
+    frames: Option<FrameSet>,
+    /// Only share I of N of the frames, counting from 1
+    #[arg(long, value_name = "I/N", help_heading = "Batches")]
+    shard: Option<Shard>,
+    /// Skip frames whose outputs are whole and up to date
+    #[arg(long, help_heading = "Batches")]
+    resume: bool,
+
+    /// Write the report as JSON; - is standard output
+    #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
+    report: Option<PathBuf>,
+    /// Add each step's measured time to the report
+    #[arg(long, help_heading = "Looking inside")]
+    profile: bool,
+    /// Run one step for each pass, as written
+    #[arg(long, help_heading = "Looking inside")]
+    no_merge: bool,
+    /// Also write each named texture there, as an EXR
+    #[arg(long, value_name = "FOLDER", help_heading = "Looking inside")]
+    dump: Option<PathBuf>,
+    /// Run again whenever the chain, a file that it names or an input changes
+    #[arg(long, help_heading = "Looking inside")]
+    watch: bool,
+
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    running: Running,
+}
+
+fn is_pipe(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+impl Apply {
+    pub fn run(self) -> Outcome {
+        if is_pipe(&self.output) && self.reports_to_stdout() {
+            usage_error("the images and the report cannot both go to standard output; give --report a file");
+        }
+        if is_pipe(&self.output) && std::io::stdout().is_terminal() {
+            usage_error("standard output is a terminal; pipe the images into a program, or give -o a file");
+        }
+        if self.watch && self.inputs.iter().any(|input| is_pipe(input)) {
+            usage_error("standard input cannot be watched; give a file");
+        }
+        let (device, stop) = (self.running.start()?, signals::listen()?);
+        if self.watch {
+            watch::watch(&stop, || self.watched_files(), || self.once(&device, &stop));
+            return Ok(());
+        }
+        self.once(&device, &stop)
+    }
+
+    fn reports_to_stdout(&self) -> bool {
+        self.report.as_deref().is_some_and(is_pipe)
+    }
+
+    fn batch(&self, chain: &Chain) -> postfx::Result<Batch> {
+        let request = Request {
+            inputs: self.inputs.clone(),
+            output: self.output.clone(),
+            format: self.format,
+            frames: self.frames.clone(),
+            shard: self.shard,
+            resume: self.resume,
+            strict: self.strict,
+            dump: self.dump.clone(),
+            also_written: self.report.iter().cloned().collect(),
+        };
+        Batch::new(request, chain)
+    }
+
+    fn watched_files(&self) -> watch::Files {
+        let named = self
+            .overrides
+            .load(self.chain.as_deref(), &[])
+            .map_or_else(|invalid| invalid.files, |chain| chain.files().to_vec());
+        watch::Files { named, inputs: self.inputs.clone() }
+    }
+
+    fn once(&self, device: &Device, stop: &AtomicBool) -> Outcome {
+        let chain = self.overrides.load(self.chain.as_deref(), &[])?;
+        if !self.quiet || self.strict {
+            terminal::diagnostics(chain.warnings());
+        }
+        if self.strict && !chain.warnings().is_empty() {
+            return Err(postfx::Error::new("the chain has warnings").hint("mend them, or leave out --strict").into());
+        }
+        let batch = self.batch(&chain)?;
+        let processor = Processor::new(
+            chain,
+            device.clone(),
+            Options { read: self.reading.options(), no_merge: self.no_merge, profile: self.profile },
+        );
+        let progress = Progress::new(batch.frame_count(), self.quiet);
+        let report = batch.run(&processor, stop, |file| progress.file(file))?;
+
+        progress.clear();
+        match (self.quiet, is_pipe(&self.output) || self.reports_to_stdout()) {
+            (false, false) => terminal::out(report.to_string())?,
+            // A stream whose reader went away ends quietly.
+            (false, true) if report.files.len() == batch.frame_count() => terminal::note(&report.to_string()),
+            _ => {}
+        }
+        progress.finish(&report, stop.load(Ordering::Relaxed));
+        match &self.report {
+            Some(path) if is_pipe(path) => terminal::out(terminal::json(&report))?,
+            Some(path) => postfx::write_whole(path, |file| file.write_all(terminal::json(&report).as_bytes()))?,
+            None => {}
+        }
+        if report.count(Status::Failed) == 0 { Ok(()) } else { Err(Failure::Reported) }
+    }
+}

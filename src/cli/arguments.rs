@@ -1,0 +1,81 @@
+//! Arguments that several subcommands share.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, CommandFactory};
+use postfx::{Chain, ColorSpace, Device, DeviceKind, InvalidChain, Override, ReadOptions};
+
+#[derive(Args)]
+pub struct Overrides {
+    /// Override a parameter, or an `encode` key; may be repeated
+    #[arg(long, value_name = "PASS.KEY=VALUE")]
+    pub set: Vec<Override>,
+}
+
+impl Overrides {
+    /// Loads a chain, or the one that only converts, with these overrides and then `more`.
+    pub fn load(&self, chain: Option<&Path>, more: &[Override]) -> Result<Chain, InvalidChain> {
+        let overrides = [&self.set, more].concat();
+        chain.map_or_else(|| Chain::conversion(&overrides), |chain| Chain::load(chain, &overrides))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// The EXR layer to read, by its full name or last part [default: the beauty]
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// The input's colour space, whatever its tags say: lin_rec709, acescg, aces2065-1, lin_rec2020, lin_p3d65, srgb and more
+    #[arg(long, value_name = "NAME")]
+    input_space: Option<ColorSpace>,
+    /// Refuse images of more pixels than this
+    #[arg(long, value_name = "N", default_value_t = ReadOptions::MAX_PIXELS)]
+    max_pixels: u64,
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions { layer: self.layer.clone(), space: self.input_space, max_pixels: self.max_pixels }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    /// gpu: wgpu, on any adapter; cpu: the built-in engine; auto: a hardware GPU where there is one, else cpu
+    #[arg(long, env = "POSTFX_DEVICE", default_value = "auto", value_parser = PossibleValuesParser::new(["auto", "gpu", "cpu"]).try_map(|name| name.parse::<DeviceKind>()))]
+    device: DeviceKind,
+    /// Use the GPU adapter whose name holds this; `postfx devices` lists them
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
+    /// How many threads to use [default: the cores that this process may use]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Running {
+    /// More threads than this only cost memory.
+    const MAX_THREADS: usize = 512;
+
+    /// Starts the threads and the device.
+    pub fn start(&self) -> postfx::Result<Device> {
+        if self.device == DeviceKind::Cpu && self.adapter.is_some() {
+            usage_error("--adapter chooses a GPU, but the device is cpu; leave one of them out");
+        }
+        let device = Device::start(self.device, self.adapter.as_deref());
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, NonZeroUsize::get).min(Self::MAX_THREADS));
+        pool.build_global().map_err(|error| {
+            postfx::Error::new(error).context("cannot start threads").hint("ask for fewer with --threads")
+        })?;
+        Ok(device)
+    }
+}
+
+/// Exits as clap does, for a conflict that clap cannot see.
+pub fn usage_error(message: &str) -> ! {
+    super::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
+}

@@ -1,0 +1,94 @@
+//! The command line: a file for each subcommand, over the library's public API.
+
+mod apply;
+mod arguments;
+mod check;
+mod info;
+mod plan;
+mod progress;
+mod reference;
+mod sheet;
+mod signals;
+mod terminal;
+mod watch;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "Examples:
+  postfx apply scene.exr --chain aces_fxaa -o out.png
+  postfx apply 'shot.####.exr' --chain review -o 'review/shot.####.jpg'
+  postfx presets cinematic > look.toml && postfx check look.toml
+
+Exit status: 0 when all was done; 1 when an input, the chain, a budget or a write failed; 2 for wrong usage.";
+
+/// Tone mapping, bloom, anti-aliasing and grading for rendered images.
+#[derive(Parser)]
+#[command(name = "postfx", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Apply(Box<apply::Apply>),
+    Check(check::Check),
+    Plan(plan::Plan),
+    Info(info::Info),
+    Sheet(sheet::Sheet),
+    #[command(flatten)]
+    Reference(reference::Reference),
+}
+
+/// Why a command did not do all that was asked.
+enum Failure {
+    Error(postfx::Error),
+    Chain(postfx::InvalidChain),
+    /// The user has already been told.
+    Reported,
+}
+
+impl From<postfx::Error> for Failure {
+    fn from(error: postfx::Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<postfx::InvalidChain> for Failure {
+    fn from(invalid: postfx::InvalidChain) -> Self {
+        Self::Chain(invalid)
+    }
+}
+
+impl Failure {
+    fn show(&self) {
+        match self {
+            Self::Error(error) => terminal::error(error),
+            Self::Chain(invalid) => terminal::diagnostics(&invalid.diagnostics),
+            Self::Reported => {}
+        }
+    }
+}
+
+type Outcome = Result<(), Failure>;
+
+pub fn main() -> ! {
+    let command = Cli::parse().command;
+    // The library turns a panic over a damaged file or a lost GPU into that frame's error, which says enough.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let outcome = postfx::contain(|| {
+        Ok(match command {
+            Command::Apply(apply) => apply.run(),
+            Command::Check(check) => check.run(),
+            Command::Plan(plan) => plan.run(),
+            Command::Info(info) => info.run(),
+            Command::Sheet(sheet) => sheet.run(),
+            Command::Reference(reference) => reference.run(),
+        })
+    });
+    let outcome = outcome
+        .unwrap_or_else(|fault| Err(fault.hint("this is a bug in postfx: please report it, with the command").into()));
+    signals::exit(i32::from(outcome.inspect_err(Failure::show).is_err()))
+}

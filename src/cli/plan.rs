@@ -1,0 +1,75 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use postfx::report::{PlanFor, PlanReport};
+use postfx::{FileFormat, Format, Options, Size};
+
+use super::arguments::{Overrides, Reading};
+use super::{Failure, Outcome, terminal};
+
+const EXAMPLES: &str = "Examples:
+  postfx plan bloom_aces_fxaa --size 3840x2160 --fps 60 --budget 25
+  postfx plan look.toml --input scene.exr --json
+  postfx plan bloom_pyramid --dot | dot -Tsvg > plan.svg";
+
+/// Show the steps, textures and bandwidth of a chain, without running it
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Plan {
+    /// A chain file, or a built-in chain
+    chain: PathBuf,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// The source's size
+    #[arg(long, value_name = "WxH", default_value = "1920x1080")]
+    size: Size,
+    /// The source's texture format
+    #[arg(long, value_name = "FORMAT", default_value = "rgba16float")]
+    source_format: Format,
+    /// Plan for this image instead
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "source_format"])]
+    input: Option<PathBuf>,
+    /// Plan for an output of this format [default: the last pass's declared format, else png]
+    #[arg(long, value_name = "EXT")]
+    format: Option<FileFormat>,
+    /// Give the bandwidth at this frame rate
+    #[arg(long, value_name = "N", value_parser = positive)]
+    fps: Option<f64>,
+    /// Give the frame rate that this many GB/s allow; with --fps, fail if the chain needs more
+    #[arg(long, value_name = "GBPS", value_parser = positive)]
+    budget: Option<f64>,
+    /// Plan one step for each pass, as written
+    #[arg(long)]
+    no_merge: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Print a Graphviz graph
+    #[arg(long, conflicts_with = "json")]
+    dot: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| (1e-9..=1e12).contains(number)).ok_or("give a number above 0")
+}
+
+impl Plan {
+    pub fn run(self) -> Outcome {
+        let chain = self.overrides.load(Some(&self.chain), &[])?;
+        terminal::diagnostics(chain.warnings().iter().chain(chain.cpu_refusals()));
+        if chain.cpu_refusals().next().is_some() {
+            return Err(Failure::Reported);
+        }
+        let input = self.input.map_or(PlanFor::Size(self.size, self.source_format), PlanFor::File);
+        let options = Options { read: self.reading.options(), no_merge: self.no_merge, profile: false };
+        let report = PlanReport::new(&chain, &input, self.format, &options)?.with_rates(self.fps, self.budget);
+        terminal::out(match (self.json, self.dot) {
+            (true, _) => terminal::json(&report),
+            (_, true) => report.to_dot(),
+            _ => report.to_string(),
+        })?;
+        Ok(report.check_budget()?)
+    }
+}

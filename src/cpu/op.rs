@@ -1,0 +1,192 @@
+//! The engine's operations on 32-bit lanes. Each is written once, for every SIMD level and for constant folding.
+//!
+//! A boolean is a lane of all ones or all zeros.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, i32x16, mask32x16, u32x16};
+
+use super::{LANES, math};
+
+/// One value for every pixel of a strip.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub struct Register(pub [u32; LANES]);
+
+/// Where an operation writes, and what it reads: register numbers, or the bits of constants.
+#[derive(Clone, Copy, Debug)]
+pub struct Operands {
+    pub target: u32,
+    pub sources: [u32; 3],
+}
+
+pub type Routine = fn(Level, &mut [Register], &Operands);
+
+/// A vector of lanes, seen as any type.
+#[derive(Clone, Copy)]
+struct Lanes<S: Simd>(u32x16<S>);
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    fn f(self) -> f32x16<S> {
+        self.0.bitcast()
+    }
+
+    #[inline(always)]
+    fn i(self) -> i32x16<S> {
+        self.0.bitcast()
+    }
+
+    /// For what no SIMD unit does.
+    #[inline(always)]
+    fn each(self, other: Self, scalar: impl Fn(u32, u32) -> u32) -> u32x16<S> {
+        u32x16::from_fn(self.0.simd, |lane| scalar(self.0[lane], other.0[lane]))
+    }
+}
+
+trait Operation {
+    fn apply<S: Simd>(sources: [Lanes<S>; 3]) -> u32x16<S>;
+}
+
+/// Applies an operation to a strip. Bit n of `CONSTANTS` says that source n is a constant.
+fn routine<O: Operation, const CONSTANTS: u8>(level: Level, registers: &mut [Register], operands: &Operands) {
+    #[inline(always)]
+    fn run<S: Simd, O: Operation, const CONSTANTS: u8>(simd: S, registers: &mut [Register], operands: &Operands) {
+        #[inline(always)]
+        fn source<S: Simd>(simd: S, registers: &[Register], is_constant: bool, source: u32, lane: usize) -> Lanes<S> {
+            Lanes(if is_constant {
+                u32x16::splat(simd, source)
+            } else {
+                u32x16::from_slice(simd, &registers[source as usize].0[lane..lane + 16])
+            })
+        }
+        let Operands { target, sources: [a, b, c] } = *operands;
+        for vector in 0..LANES / 16 {
+            let lane = 16 * vector;
+            let sources = [
+                source(simd, registers, CONSTANTS & 1 != 0, a, lane),
+                source(simd, registers, CONSTANTS & 2 != 0, b, lane),
+                source(simd, registers, CONSTANTS & 4 != 0, c, lane),
+            ];
+            O::apply(sources).store_slice(&mut registers[target as usize].0[lane..lane + 16]);
+        }
+    }
+    dispatch!(level, simd => run::<_, O, CONSTANTS>(simd, registers, operands));
+}
+
+/// Lists, for each arity, the routines for every mix of registers and constants. Unused sources count as constants.
+macro_rules! routines {
+    ($op:ty; $a:ident) => { routines!(@ $op; 6 7) };
+    ($op:ty; $a:ident $b:ident) => { routines!(@ $op; 4 5 6 7) };
+    ($op:ty; $a:ident $b:ident $c:ident) => { routines!(@ $op; 0 1 2 3 4 5 6 7) };
+    (@ $op:ty; $($constants:literal)*) => { &[$(routine::<$op, $constants> as Routine),*] };
+}
+
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident($($source:ident),+) = $result:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Op { $($(#[$doc])* $name),* }
+
+        impl Op {
+            fn routines(self) -> &'static [Routine] {
+                match self {$(Self::$name => {
+                    struct This;
+                    impl Operation for This {
+                        #[inline(always)]
+                        fn apply<S: Simd>([$($source,)+ ..]: [Lanes<S>; 3]) -> u32x16<S> {
+                            $result.bitcast()
+                        }
+                    }
+                    routines!(This; $($source)+)
+                })*}
+            }
+        }
+    };
+}
+
+operations! {
+    Copy(a) = a.0;
+    Select(condition, yes, no) = mask32x16::from_vector(condition.i()).select(yes.0, no.0);
+
+    Add(a, b) = (a.f() + b.f());
+    Sub(a, b) = (a.f() - b.f());
+    Mul(a, b) = (a.f() * b.f());
+    Div(a, b) = (a.f() / b.f());
+    MulAdd(a, b, c) = a.f().mul_add(b.f(), c.f());
+    MulSub(a, b, c) = a.f().mul_sub(b.f(), c.f());
+    /// c − a·b
+    SubMul(a, b, c) = (-a.f()).mul_add(b.f(), c.f());
+    /// Exact at both ends, however far apart they are.
+    Mix(a, b, share) = share.f().mul_add(b.f(), (-share.f()).mul_add(a.f(), a.f()));
+    Min(a, b) = a.f().min(b.f());
+    Max(a, b) = a.f().max(b.f());
+    Clamp(a, low, high) = a.f().max(low.f()).min(high.f());
+    Sqrt(a) = a.f().sqrt();
+    Floor(a) = a.f().floor();
+    Ceil(a) = a.f().ceil();
+    Trunc(a) = a.f().trunc();
+    Round(a) = a.f().round_ties_even();
+    Exp2(a) = math::exp2(a.f());
+    Log2(a) = math::log2(a.f(), f32::NEG_INFINITY);
+    Pow(a, b) = math::exp2(math::log2(a.f(), -1e30) * b.f());
+    Less(a, b) = a.f().simd_lt(b.f()).to_vector();
+    LessEqual(a, b) = a.f().simd_le(b.f()).to_vector();
+    Equal(a, b) = a.f().simd_eq(b.f()).to_vector();
+
+    IntAdd(a, b) = (a.0 + b.0);
+    IntSub(a, b) = (a.0 - b.0);
+    IntMul(a, b) = (a.0 * b.0);
+    IntEqual(a, b) = a.0.simd_eq(b.0).to_vector();
+    /// WGSL defines a division that fails as its dividend.
+    SignedDiv(a, b) = a.each(b, |a, b| a.cast_signed().checked_div(b.cast_signed()).map_or(a, i32::cast_unsigned));
+    SignedMin(a, b) = a.i().min(b.i());
+    SignedMax(a, b) = a.i().max(b.i());
+    SignedLess(a, b) = a.i().simd_lt(b.i()).to_vector();
+    UnsignedDiv(a, b) = a.each(b, |a, b| a.checked_div(b).unwrap_or(a));
+    UnsignedMin(a, b) = a.0.min(b.0);
+    UnsignedMax(a, b) = a.0.max(b.0);
+    UnsignedLess(a, b) = a.0.simd_lt(b.0).to_vector();
+
+    And(a, b) = (a.0 & b.0);
+    Or(a, b) = (a.0 | b.0);
+    Xor(a, b) = (a.0 ^ b.0);
+    ShiftLeft(a, b) = (a.0 << (b.0 & 31));
+    SignedShiftRight(a, b) = (a.i() >> (b.i() & 31));
+    UnsignedShiftRight(a, b) = (a.0 >> (b.0 & 31));
+    CountOnes(a) = a.0.count_ones();
+    ReverseBits(a) = a.0.reverse_bits();
+
+    /// Saturates at the last floats that fit, as WGSL says.
+    FloatToSigned(a) = a.f().max(-2_147_483_648.0).min(2_147_483_520.0).to_int::<i32x16<S>>();
+    FloatToUnsigned(a) = a.f().max(0.0).min(4_294_967_040.0).to_int::<u32x16<S>>();
+    SignedToFloat(a) = a.i().to_float::<f32x16<S>>();
+    UnsignedToFloat(a) = a.0.to_float::<f32x16<S>>();
+}
+
+impl Op {
+    pub fn arity(self) -> usize {
+        self.routines().len().ilog2() as usize
+    }
+
+    /// The routine for these sources being constants.
+    pub fn routine(self, is_constant: [bool; 3]) -> Routine {
+        self.routines()[(0..self.arity()).map(|source| usize::from(is_constant[source]) << source).sum::<usize>()]
+    }
+
+    /// The result for constant sources, by the very code that computes it at run time.
+    pub fn fold(self, sources: [u32; 3]) -> u32 {
+        let mut result = [Register([0; LANES])];
+        self.routine([true; 3])(Level::new(), &mut result, &Operands { target: 0, sources });
+        result[0].0[0]
+    }
+
+    /// Roughly how many additions take as long.
+    pub fn cost(self) -> usize {
+        match self {
+            Self::Div | Self::Sqrt => 3,
+            Self::Exp2 | Self::Log2 => 5,
+            Self::Pow => 10,
+            Self::SignedDiv | Self::UnsignedDiv => 40,
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What the strip runner executes.
+
+use super::ir::ImageRef;
+use super::op::{Operands, Routine};
+
+/// The registers that hold each lane's pixel coordinates when a program starts.
+pub const X: u32 = 0;
+pub const Y: u32 = 1;
+
+/// How far apart the taps of one load may lie.
+pub const MAX_TAP_SPAN: i32 = 8;
+
+/// Texels near one another on one row, which are converted together.
+#[derive(Debug)]
+pub struct Load {
+    pub image: usize,
+    /// The registers of x and y.
+    pub at: [u32; 2],
+    /// Whether the load before had the same coordinates, so that their pattern is already known.
+    pub same_place: bool,
+    pub row_offset: i32,
+    /// The least and the greatest offset of a tap.
+    pub span: [i32; 2],
+    /// In order of channel.
+    pub taps: Vec<Tap>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tap {
+    pub channel: usize,
+    pub offset: i32,
+    pub target: u32,
+}
+
+#[derive(Debug)]
+pub enum Instruction {
+    Apply(Routine, Operands),
+    Load(Box<Load>),
+    Lookup {
+        array: usize,
+        index: u32,
+        target: u32,
+    },
+    FrameWord {
+        word: usize,
+        target: u32,
+    },
+    /// Narrows the active lanes to those of `condition`, or jumps to `exit` if none remain.
+    /// Fewer lanes than `defer_below` are set aside, to be run later in a strip of their own kind.
+    Enter {
+        condition: u32,
+        exit: usize,
+        defer_below: u32,
+    },
+    /// Restores the lanes that were active at the matching `Enter`.
+    Leave,
+    /// The same, then jumps back to that `Enter`.
+    Repeat {
+        start: usize,
+    },
+}
+
+#[derive(Debug)]
+pub struct Program {
+    pub instructions: Vec<Instruction>,
+    pub registers: usize,
+    pub images: Vec<ImageRef>,
+    pub arrays: Vec<Vec<u32>>,
+    /// The register of each channel of the result.
+    pub outputs: Vec<u32>,
+}

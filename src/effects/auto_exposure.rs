@@ -1,0 +1,139 @@
+use rayon::prelude::*;
+
+use super::exposure;
+use super::prelude::*;
+use crate::Error;
+use crate::image::Image;
+
+pub const EFFECT: Effect = Effect {
+    name: "auto_exposure",
+    summary: "Meters the picture and exposes it for middle grey. The report gives the EV that it chose.",
+    inputs: 1..=1,
+    params: &[
+        Param::new("key", Number(0.001, 100.0), "The level that the metered average is brought to.").or("0.18"),
+        Param::new("low", Number(0.0, 1.0), "This share of the pixels, the darkest, is left out.").or("0.1"),
+        Param::new("high", Number(0.0, 1.0), "Pixels brighter than this share of them are left out.").or("0.9"),
+        Param::new("compensation", Number(-16.0, 16.0), "Stops added to what metering finds.").or("0"),
+        Param::new(
+            "over",
+            Choice(|| vec!["sequence", "frame"]),
+            "One exposure for the whole shot, from 16 frames spread over it, or one for each frame.",
+        )
+        .or("sequence"),
+        Param::new(
+            "smooth",
+            Number(0.0, 240.0),
+            "With `over = \"frame\"`, how many frames on each side are blended in.",
+        )
+        .or("4"),
+        Param { help: "Pins the exposure, in stops, so that nothing is metered.", ..exposure::EV },
+    ],
+    role: |_| Role::Plain,
+    prepare,
+};
+
+fn prepare(params: &Params, _: usize) -> Prepared {
+    let (low, high) = (params.number("low"), params.number("high"));
+    if low >= high {
+        return Err(params
+            .error("low", Error::new("`low` leaves no pixels below `high`").hint("make `low` less than `high`"))
+            .into());
+    }
+    if let Some(ev) = params.optional_number("ev") {
+        return Ok(exposure::recipe(ev));
+    }
+    let mut recipe = Recipe::new(|graph, inputs| {
+        let input = graph.linear(inputs[0]);
+        graph.gain(input, [1.0; 3], true).add()
+    });
+    let smooth = (params.text("over") == "frame").then(|| params.number("smooth"));
+    recipe.meter =
+        Some(Meter { key: params.number("key"), low, high, compensation: params.number("compensation"), smooth });
+    Ok(recipe)
+}
+
+/// A trimmed mean of log luminance.
+#[derive(Clone, Copy, Debug)]
+pub struct Meter {
+    key: f64,
+    low: f64,
+    high: f64,
+    compensation: f64,
+    /// How many frames on each side count, if each frame has its own exposure.
+    smooth: Option<f64>,
+}
+
+const BINS: usize = 256;
+const BINS_PER_STOP: f32 = 8.0;
+/// Stops are summed as whole numbers of this many steps each, so that the order of summing does not matter.
+const STEPS_PER_STOP: f32 = 65536.0;
+/// How many frames stand for a whole shot.
+const SAMPLED_FRAMES: usize = 16;
+const MAX_EV: f64 = 32.0;
+
+/// Each bin's count of pixels, and the sum of their log luminance.
+type Histogram = Vec<(u64, i64)>;
+
+impl Meter {
+    /// The frames of a shot of `len` that decide the exposure of the one at `index`, and their weights.
+    pub fn sample(&self, index: usize, len: usize) -> Vec<(usize, f64)> {
+        match self.smooth {
+            Some(reach) => {
+                let near = index.saturating_sub(reach.ceil() as usize)..len.min(index + reach.ceil() as usize + 1);
+                near.map(|other| (other, reach + 1.0 - other.abs_diff(index) as f64)).collect()
+            }
+            None if len <= SAMPLED_FRAMES => (0..len).map(|frame| (frame, 1.0)).collect(),
+            None => (0..SAMPLED_FRAMES).map(|step| (step * (len - 1) / (SAMPLED_FRAMES - 1), 1.0)).collect(),
+        }
+    }
+
+    /// The average level, in stops, of the display window of a linear image. `None` if it is all black or transparent.
+    pub fn level(&self, image: &Image) -> Option<f64> {
+        let histogram = histogram(image);
+        let total: f64 = histogram.iter().map(|bin| bin.0 as f64).sum();
+        let (mut below, mut sum) = (0.0, 0.0);
+        for &(count, steps) in histogram.iter().filter(|bin| bin.0 > 0) {
+            let kept = (below + count as f64).min(self.high * total) - f64::max(below, self.low * total);
+            sum += kept.max(0.0) * steps as f64 / f64::from(STEPS_PER_STOP) / count as f64;
+            below += count as f64;
+        }
+        (total > 0.0).then(|| sum / ((self.high - self.low) * total))
+    }
+
+    /// The exposure for weighted levels. It is rounded so that the number in the report pins it exactly.
+    pub fn ev(&self, levels: impl IntoIterator<Item = (f64, f64)>) -> f64 {
+        let (sum, weights) = levels
+            .into_iter()
+            .fold((0.0, 0.0), |(sum, weights), (level, weight)| (sum + level * weight, weights + weight));
+        let metered = if weights > 0.0 { (self.key.log2() - sum / weights).clamp(-MAX_EV, MAX_EV) } else { 0.0 };
+        ((metered + self.compensation) * 1000.0).round() / 1000.0 + 0.0
+    }
+}
+
+fn histogram(image: &Image) -> Histogram {
+    let weights = image
+        .header
+        .color
+        .space
+        .map_or(crate::color::Primaries::REC709, |space| space.primaries)
+        .luminance()
+        .map(|weight| weight as f32);
+    let frame = image.header.display_window.relative_to(image.header.data_window);
+    let within =
+        |start: i64, end: i64, side: usize| start.clamp(0, side as i64) as usize..end.clamp(0, side as i64) as usize;
+    let add_row = |mut histogram: Histogram, y| {
+        let [red, green, blue, alpha] = image.pixels.rgba_lines(y);
+        for x in within(frame.x, frame.right(), image.size().width) {
+            let luminance = weights[0] * red[x] + weights[1] * green[x] + weights[2] * blue[x];
+            if luminance > 0.0 && alpha[x] > 0.0 {
+                let stops = (luminance / alpha[x].min(1.0)).min(f32::MAX).log2();
+                let bin = &mut histogram[((stops * BINS_PER_STOP + BINS as f32 / 2.0) as usize).min(BINS - 1)];
+                *bin = (bin.0 + 1, bin.1 + (stops * STEPS_PER_STOP) as i64);
+            }
+        }
+        histogram
+    };
+    let empty = || vec![(0, 0); BINS];
+    let rows = within(frame.y, frame.bottom(), image.size().height).into_par_iter();
+    rows.fold(empty, add_row).reduce(empty, |a, b| a.into_iter().zip(b).map(|(a, b)| (a.0 + b.0, a.1 + b.1)).collect())
+}

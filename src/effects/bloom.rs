@@ -1,0 +1,94 @@
+use super::prelude::*;
+use super::upsample::Tent;
+use super::{downsample, threshold};
+
+pub const EFFECT: Effect = Effect {
+    name: "bloom",
+    summary: "Makes bright light glow, with the same look at any resolution. It belongs before the tone map.",
+    inputs: 1..=1,
+    params: &[
+        Param::new("mode", Choice(|| vec!["add", "conserve"]), "`add` adds the glow of the light above the threshold. `conserve` spreads a share of all light, as a lens does, and has no threshold.").or("add"),
+        Param::new("intensity", Number(0.0, 100.0), "The glow's strength; with `conserve`, the share of the light that is spread, up to 1.").or("0.1"),
+        threshold::THRESHOLD,
+        threshold::KNEE,
+        Param::new("radius", Number(0.001, 4.0), "How far the glow reaches, as a share of the frame's height.").or("0.3"),
+        Param::new("levels", Integer(1.0, 16.0), "Fixes the pyramid's depth instead, which ties the look to the resolution."),
+        Param::new("scatter", Number(0.0, 1.0), "The share of the glow that each level passes on to the next wider one.").or("0.7"),
+        downsample::KARIS,
+        threshold::CLAMP,
+    ],
+    role: |_| Role::Bloom,
+    prepare,
+};
+
+/// At this frame height the glow starts at the first level. Taller frames start deeper, at the same share of the frame.
+const REFERENCE_HEIGHT: f64 = 540.0;
+/// How far a level's glow visibly reaches, in its own texels.
+const REACH_IN_TEXELS: f64 = 2.5;
+
+#[derive(Clone, Copy)]
+struct Spread {
+    radius: f64,
+    levels: Option<f64>,
+    scatter: f64,
+}
+
+impl Spread {
+    /// For each level from the first, the share of the glow that comes from it and all below it.
+    fn shares(self, frame_height: f64) -> Vec<f64> {
+        let (first, last) = match self.levels {
+            Some(levels) => (1.0, levels),
+            None => {
+                (1.0 + (frame_height / REFERENCE_HEIGHT).log2(), (self.radius * frame_height / REACH_IN_TEXELS).log2())
+            }
+        };
+        // The last level fades in, so that the glow grows smoothly with the frame.
+        let share = |level: f64| self.scatter.powf((level - first).max(0.0)) * (last + 1.0 - level).clamp(0.0, 1.0);
+        [1.0].into_iter().chain((2..).map(f64::from).map(share).take_while(|&share| share > 0.0)).collect()
+    }
+}
+
+fn prepare(params: &Params, _: usize) -> Prepared {
+    let (conserves, intensity, karis) =
+        (params.text("mode") == "conserve", params.number("intensity"), params.flag("karis"));
+    if conserves && intensity > 1.0 {
+        let error = crate::Error::new("`conserve` cannot spread more than all of the light")
+            .hint("give an intensity up to 1, or use mode = \"add\"");
+        return Err(params.error("intensity", error).into());
+    }
+    let spread = Spread {
+        radius: params.number("radius"),
+        levels: params.optional_number("levels"),
+        scatter: params.number("scatter"),
+    };
+    let bright = threshold::kernel(params, if conserves { 0.0 } else { params.number("threshold") });
+    Ok(Recipe::new(move |graph, inputs| {
+        let scene = graph.linear(inputs[0]);
+        let shares = spread.shares(graph[scene].frame_size[1]);
+        // The glow is light alone, so the pyramid carries no alpha.
+        let mut level = graph
+            .per_pixel(bright.clone(), scene)
+            .bounded()
+            .traits(|traits| traits.opaque = true)
+            .stage("threshold")
+            .add();
+        let mut levels = Vec::new();
+        for depth in 1..=shares.len() {
+            level = downsample::halve(graph, level, karis && depth == 1).stage(format_args!("down{depth}")).add();
+            levels.push(level);
+        }
+        for depth in (1..shares.len()).rev() {
+            let (base, tent) = (levels[depth - 1], Tent { radius: 1.0, amount: shares[depth] / shares[depth - 1] });
+            let size = graph[base].size;
+            let draft = if tent.amount == 1.0 {
+                tent.alone(graph, level, size)
+            } else {
+                tent.onto(graph, level, base, 1.0 - tent.amount)
+            };
+            level = draft.stage(format_args!("up{depth}")).add();
+        }
+        // When the first level adds nothing of its own, it is already smooth, and a quarter of the taps will do.
+        let tent = Tent { radius: if shares.get(1) == Some(&1.0) { 0.0 } else { 1.0 }, amount: intensity };
+        tent.onto(graph, level, scene, if conserves { 1.0 - intensity } else { 1.0 }).add()
+    }))
+}

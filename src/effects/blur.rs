@@ -1,0 +1,115 @@
+use super::prelude::*;
+use super::space::Space;
+use crate::diagnostic::Diagnostic;
+use crate::image::Size;
+
+const DIRECTIONS: &[(&str, [i32; 2])] = &[("both", [1, 1]), ("horizontal", [1, 0]), ("vertical", [0, 1])];
+
+pub const EFFECT: Effect = Effect {
+    name: "blur",
+    summary: "Gaussian blur. Unless `taps` is given, a wide one is done at a reduced size and costs no more than a narrow one.",
+    inputs: 1..=1,
+    params: &[
+        Param::new("sigma", Number(0.0, 10000.0), "The standard deviation, in taps.").or("2"),
+        Param::new("direction", Choice(|| names(DIRECTIONS)), "Which way it blurs.").or("both"),
+        Param::new(
+            "taps",
+            Integer(1.0, 1025.0),
+            "The odd number of taps along each axis. By default, enough for three sigma on each side.",
+        ),
+        Param::new("spacing", Number(0.01, 1000.0), "Pixels between taps.").or("1"),
+        Space::PLAIN.or("linear"),
+    ],
+    role: Space::role_of,
+    prepare,
+};
+
+/// Above this sigma, the picture is halved until the blur that remains is no wider.
+const WIDEST_DIRECT: f64 = 8.0;
+
+#[derive(Clone, Copy)]
+struct Gaussian {
+    sigma: f64,
+    /// Taps on each side of the centre, if the chain fixed them.
+    radius: Option<i32>,
+    spacing: f64,
+    /// 1 for each axis that is blurred.
+    axes: [i32; 2],
+}
+
+fn prepare(params: &Params, _: usize) -> Prepared {
+    let taps = params.optional_number("taps").map(|taps| taps as i32);
+    if let Some(even) = taps.filter(|taps| taps % 2 == 0) {
+        return Err(Diagnostic::error(
+            params.at("taps"),
+            format!("{even} taps have no centre"),
+            format!("give {} or {}", even - 1, even + 1),
+        )
+        .into());
+    }
+    let gaussian = Gaussian {
+        sigma: params.number("sigma"),
+        radius: taps.map(|taps| taps / 2),
+        spacing: params.number("spacing"),
+        axes: params.choice("direction", DIRECTIONS),
+    };
+    let space = Space::of(params);
+    Ok(Recipe::new(move |graph, inputs| {
+        let input = space.convert(graph, inputs[0], false);
+        match gaussian {
+            Gaussian { sigma: 0.0, .. } => input,
+            Gaussian { sigma, spacing, radius: None, .. } if sigma > WIDEST_DIRECT => {
+                Gaussian { sigma: sigma * spacing, spacing: 1.0, ..gaussian }.reduced(graph, input, 1)
+            }
+            _ => gaussian.direct(graph, input),
+        }
+    }))
+}
+
+impl Gaussian {
+    fn direct(self, graph: &mut Graph, mut tex: Tex) -> Tex {
+        let radius = self.radius.unwrap_or((3.0 * self.sigma).ceil() as i32);
+        for (stage, axis) in [("horizontal", [self.axes[0], 0]), ("vertical", [0, self.axes[1]])]
+            .into_iter()
+            .filter(|(_, axis)| *axis != [0, 0])
+        {
+            let kernel = Kernel::new(wgsl!("effects/blur"))
+                .with("axis", axis)
+                .with("radius", radius)
+                .with("falloff", -0.5 / self.sigma.powi(2).max(1e-12))
+                .with("spacing", self.spacing)
+                .with("on_pixels", self.spacing.fract() == 0.0);
+            let draft = graph.filter(
+                kernel,
+                tex,
+                (f64::from(radius * axis[1]) * self.spacing).ceil() as usize + axis[1] as usize,
+            );
+            tex = if self.axes == [1, 1] { draft.stage(stage).add() } else { draft.add() };
+        }
+        tex
+    }
+
+    /// Halves, blurs and doubles. Each level has a texel of margin on either side that holds only the edge's colour,
+    /// so edges clamp just as they do at full size.
+    fn reduced(self, graph: &mut Graph, input: Tex, level: usize) -> Tex {
+        /// Of (1, 3, 3, 1)/8, which is both the halving filter and bilinear doubling.
+        const FILTER_VARIANCE: f64 = 0.75;
+        if self.sigma <= WIDEST_DIRECT {
+            return self.direct(graph, input);
+        }
+        let size = graph[input].size;
+        let halved =
+            Size::from([0, 1].map(|axis| {
+                if self.axes[axis] == 1 { size.sides()[axis].div_ceil(2) + 2 } else { size.sides()[axis] }
+            }));
+        let kernel =
+            |halving: bool| Kernel::new(wgsl!("effects/blur_level")).with("axes", self.axes).with("halving", halving);
+        let small = graph.filter(kernel(true), input, 8).size(halved).stage(format_args!("down{level}")).add();
+        let blurred = Self { sigma: (self.sigma.powi(2) - 2.0 * FILTER_VARIANCE).sqrt() / 2.0, ..self }.reduced(
+            graph,
+            small,
+            level + 1,
+        );
+        graph.filter(kernel(false), blurred, 4).size(size).stage(format_args!("up{level}")).add()
+    }
+}

@@ -1,0 +1,35 @@
+use super::prelude::*;
+use crate::graph::Draft;
+use crate::image::Size;
+
+pub const KARIS: Param = Param::new(
+    "karis",
+    Flag,
+    "Weighs bright pixels down in the first halving. It steadies flickering highlights, and dims small lights.",
+)
+.or("false");
+
+pub const EFFECT: Effect = Effect {
+    name: "downsample",
+    summary: "Bloom's 13-tap filter. It halves the size, unless the pass has a `resolution`.",
+    inputs: 1..=1,
+    params: &[KARIS],
+    role: |_| Role::Plain,
+    prepare,
+};
+
+fn prepare(params: &Params, _: usize) -> Prepared {
+    let karis = params.flag("karis");
+    Ok(Recipe::sized(move |graph, inputs, size| {
+        let mut input = graph.linear(inputs[0]);
+        if let Some(size) = size.filter(|&size| size != graph[input].size.halved()) {
+            input = graph.resampled(input, Size::from(size.sides().map(|side| 2 * side)));
+        }
+        Ok(halve(graph, input, karis).add())
+    }))
+}
+
+pub fn halve(graph: &mut Graph, input: Tex, karis: bool) -> Draft<'_> {
+    let size = graph[input].size.halved();
+    graph.filter(Kernel::new(wgsl!("effects/downsample")).with("karis", karis), input, 4).size(size).absorbing()
+}

@@ -1,0 +1,90 @@
+//! Turns an OpenColorIO processor into a kernel.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ocio::gpu::{GpuShaderCreator, GpuShaderDesc, TextureType};
+use ocio::{
+    BuiltinTransform, FileTransform, GpuLanguage, Interpolation, OptimizationFlags, Processor, Transform,
+    TransformDirection,
+};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::super::prelude::*;
+use crate::error::contain;
+use crate::image::{Pixels, Size};
+use crate::shader::Table;
+use crate::{Error, Result};
+
+pub struct Converted {
+    pub kernel: Kernel,
+    /// A hash of the code and the tables.
+    pub digest: u128,
+    /// The files that went into it.
+    pub files: Vec<PathBuf>,
+    /// Whether inputs above 1 give the same result as 1.
+    pub ends_at_one: bool,
+}
+
+pub(super) fn failed(error: ocio::Error) -> Error {
+    Error::new(error.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// One of OpenColorIO's built-in transforms.
+pub fn builtin(style: &str) -> Result<Kernel> {
+    Ok(standalone(&Transform::Builtin(BuiltinTransform::new(style)))?.kernel)
+}
+
+/// A table in any format that OpenColorIO reads.
+pub fn file(path: &Path, tetrahedral: bool) -> Result<Converted> {
+    // The library keeps files by name, and this one may have changed since.
+    ocio::clear_all_caches();
+    let mut transform = FileTransform::new(&std::path::absolute(path)?.to_string_lossy());
+    transform.interpolation = if tetrahedral { Interpolation::Best } else { Interpolation::Linear };
+    standalone(&Transform::File(transform)).map_err(|error| error.hint("export the table again, as .cube if you can"))
+}
+
+fn standalone(transform: &Transform) -> Result<Converted> {
+    contain(|| {
+        convert(
+            &ocio::Config::create_raw()
+                .get_processor_for_transform(transform, TransformDirection::Forward)
+                .map_err(failed)?,
+        )
+    })
+}
+
+pub(super) fn convert(processor: &Processor) -> Result<Converted> {
+    let mut shader = GpuShaderDesc::new();
+    shader.set_language(GpuLanguage::Wgsl);
+    shader.set_allow_texture_1d(false);
+    let flags = OptimizationFlags::DEFAULT | OptimizationFlags::NO_DYNAMIC_PROPERTIES;
+    processor
+        .optimized_gpu_processor(flags)
+        .and_then(|gpu| gpu.extract_gpu_shader_info(&mut shader))
+        .map_err(failed)?;
+
+    let mut kernel = Kernel::new(wgsl!("effects/ocio")).include(shader.shader_text());
+    let mut hasher = Xxh3::new();
+    hasher.update(shader.shader_text().as_bytes());
+    let flat = (0..shader.num_textures()).map(|index| (shader.texture(index), false));
+    for (texture, is_3d) in flat.chain((0..shader.num_3d_textures()).map(|index| (shader.texture_3d(index), true))) {
+        let texture = texture.map_err(failed)?;
+        let slices = is_3d.then_some(texture.depth as usize);
+        let size = Size::new(texture.width as usize, texture.height as usize * slices.unwrap_or(1));
+        let channels = if texture.channel == TextureType::RedChannel { 1 } else { 3 };
+        kernel = kernel.table(
+            &texture.texture_name,
+            &Arc::new(Table { pixels: Pixels::from_floats(size, channels, &texture.values)?, slices }),
+        );
+        hasher.update(bytemuck::cast_slice(&texture.values));
+    }
+    let has_tables = kernel.resource_count() > 0;
+    let files: Vec<PathBuf> = processor.processor_metadata().files().iter().map(PathBuf::from).collect();
+    let ends_at_one = has_tables && !files.is_empty() && {
+        let mut greys = [1.0, 1.0, 1.0, 2.0, 2.0, 2.0];
+        processor.default_cpu_processor().apply_rgb_slice(&mut greys);
+        greys[..3] == greys[3..]
+    };
+    Ok(Converted { kernel, digest: hasher.digest128(), files, ends_at_one })
+}

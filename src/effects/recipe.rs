@@ -1,0 +1,81 @@
+//! A pass with its parameters read and its files loaded, ready to be planned at any size.
+
+use std::path::PathBuf;
+
+use super::Meter;
+use crate::Result;
+use crate::diagnostic::Diagnostic;
+use crate::graph::{Graph, Tex};
+use crate::image::Size;
+
+/// What a pass does to the picture, as far as the order of passes is concerned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    ToneMap,
+    Bloom,
+    Grain,
+    /// Works on encoded values, and so clips highlights.
+    Encoded,
+    /// Also works on encoded values.
+    Fxaa,
+}
+
+type Expand = dyn Fn(&mut Graph, &[Tex], Option<Size>) -> Result<Tex> + Send + Sync;
+
+pub struct Recipe {
+    expand: Box<Expand>,
+    pub warnings: Vec<Diagnostic>,
+    /// Why the CPU engine cannot run it, though a GPU can.
+    pub cpu_refusal: Option<Diagnostic>,
+    /// The files that it read, and a hash of what it took from them.
+    pub files: Vec<PathBuf>,
+    pub digest: u128,
+    pub meter: Option<Meter>,
+}
+
+impl Recipe {
+    /// For an effect that keeps its size. Its inputs are first brought to the pass's resolution.
+    pub fn new(expand: impl Fn(&mut Graph, &[Tex]) -> Tex + Send + Sync + 'static) -> Self {
+        Self::fallible(move |graph, inputs| Ok(expand(graph, inputs)))
+    }
+
+    /// The same, for an effect that can fail as it is planned.
+    pub fn fallible(expand: impl Fn(&mut Graph, &[Tex]) -> Result<Tex> + Send + Sync + 'static) -> Self {
+        Self::sized(move |graph, inputs, size| {
+            let size = size.unwrap_or(graph[inputs[0]].size);
+            let inputs: Vec<Tex> = inputs.iter().map(|&input| graph.resampled(input, size)).collect();
+            expand(graph, &inputs)
+        })
+    }
+
+    /// For an effect that deals with sizes itself. It is given the pass's `resolution` in pixels, if there is one.
+    pub fn sized(expand: impl Fn(&mut Graph, &[Tex], Option<Size>) -> Result<Tex> + Send + Sync + 'static) -> Self {
+        Self {
+            expand: Box::new(expand),
+            warnings: Vec::new(),
+            cpu_refusal: None,
+            files: Vec::new(),
+            digest: 0,
+            meter: None,
+        }
+    }
+
+    /// Records what the pass was made from, for `--resume` and `--watch`.
+    #[must_use]
+    pub fn made_from(mut self, files: impl IntoIterator<Item = PathBuf>, digest: u128) -> Self {
+        self.files.extend(files);
+        self.digest = digest;
+        self
+    }
+
+    pub fn expand(&self, graph: &mut Graph, inputs: &[Tex], size: Option<Size>) -> Result<Tex> {
+        (self.expand)(graph, inputs, size)
+    }
+}
+
+impl std::fmt::Debug for Recipe {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Recipe").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,134 @@
+//! A user's WGSL file, compiled so that errors point into it.
+
+use naga::valid::{FunctionInfo, ModuleInfo};
+use naga::{Function, GlobalVariable, Handle, Module, ShaderStage, Span};
+
+use crate::diagnostic::{Diagnostic, Location};
+use crate::params::Params;
+use crate::shader::{causes, declared, mentions, validate};
+use crate::text;
+
+const BILINEAR: &str = include_str!("../../../shaders/common/bilinear.wgsl");
+
+/// What a per-pixel function may use without declaring it, and stand-ins that let the file compile alone.
+const PROVIDED: &[(&str, &str)] = &[
+    ("output_size", "const output_size = vec2i(2);"),
+    ("fetch_size", "const fetch_size = vec2i(2);"),
+    ("fetch", "fn fetch(pixel: vec2i) -> vec4f { return vec4f(); }"),
+    ("frame", "struct PostfxFrame { number: i32 } var<private> frame: PostfxFrame;"),
+];
+
+pub struct ShaderFile {
+    /// The user's text, and `bilinear` if it calls that.
+    pub text: String,
+    whole: Location,
+    pub module: Module,
+    pub info: ModuleInfo,
+    /// Whether it uses `fetch`.
+    pub reads_around: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Entry {
+    /// An index into the module's entry points.
+    Fragment(usize),
+    Function(Handle<Function>),
+}
+
+impl ShaderFile {
+    pub fn load(params: &Params) -> Result<Self, Diagnostic> {
+        let (mut text, whole) = params.read("file", text::MAX_SOURCE_BYTES)?;
+        let needs = |text: &str, name: &str| {
+            !mentions(text, "fragment") && mentions(text, name) && !declared(text).contains(name)
+        };
+        if needs(&text, "bilinear") {
+            text = format!("{text}\n{BILINEAR}");
+        }
+        let stand_ins: String =
+            PROVIDED.iter().filter(|(name, _)| needs(&text, name)).map(|(_, stand_in)| *stand_in).collect();
+        let at = |span: Option<Span>| whole.at(span.and_then(|span| span.to_range()).unwrap_or(0..0));
+        let module = naga::front::wgsl::parse_str(&format!("{text}\n{stand_ins}")).map_err(|error| {
+            let (span, label) = error.labels().next().unzip();
+            Diagnostic::error(
+                &at(span),
+                error.message(),
+                label.filter(|label| !label.is_empty()).unwrap_or("correct the WGSL here"),
+            )
+        })?;
+        let info = validate(&module).map_err(|error| {
+            Diagnostic::error(
+                &at(error.spans().last().map(|(span, _)| *span)),
+                causes(error.as_inner()),
+                "correct the WGSL here",
+            )
+        })?;
+        Ok(Self { reads_around: needs(&text, "fetch") || needs(&text, "fetch_size"), text, whole, module, info })
+    }
+
+    pub fn at(&self, span: Span) -> Location {
+        self.whole.at(span.to_range().unwrap_or(0..0))
+    }
+
+    pub fn entry(&self, params: &Params) -> Result<Entry, Diagnostic> {
+        let entry_points =
+            self.module.entry_points.iter().enumerate().filter(|(_, entry)| entry.stage == ShaderStage::Fragment);
+        let fragments: Vec<(&str, Entry)> =
+            entry_points.map(|(index, entry)| (entry.name.as_str(), Entry::Fragment(index))).collect();
+        let functions = self
+            .module
+            .functions
+            .iter()
+            .filter_map(|(handle, function)| Some((function.name.as_deref()?, Entry::Function(handle))));
+        let all: Vec<(&str, Entry)> = fragments.iter().copied().chain(functions).collect();
+        let named = |name: &str| all.iter().find(|(known, _)| *known == name).map(|(_, entry)| *entry);
+        let names = |entries: &[(&str, Entry)]| entries.iter().map(|(name, _)| String::from(*name)).collect::<Vec<_>>();
+        match (params.optional_text("entry"), &fragments[..]) {
+            (Some(name), _) => named(name).ok_or_else(|| {
+                let hint = text::suggest(name, names(if fragments.is_empty() { &all } else { &fragments }));
+                Diagnostic::error(params.at("entry"), format!("the shader has no entry point `{name}`"), hint)
+            }),
+            (None, [(_, only)]) => Ok(*only),
+            (None, []) => named("effect").ok_or_else(|| {
+                Diagnostic::error(
+                    params.at("file"),
+                    "the shader has nothing to run",
+                    "give it a `@fragment` entry point, or `fn effect(color: vec4f) -> vec4f`",
+                )
+            }),
+            (None, _) => Err(Diagnostic::error(
+                params.at("file"),
+                "the shader has several entry points",
+                format!("choose one with `entry`: {}", text::list(names(&fragments))),
+            )),
+        }
+    }
+
+    /// The bound globals that any of `users` touches, in binding order.
+    pub fn bound_globals(&self, users: &[&FunctionInfo]) -> Vec<(Handle<GlobalVariable>, &GlobalVariable)> {
+        let is_used = |handle: Handle<GlobalVariable>| users.iter().any(|user| !user[handle].is_empty());
+        let mut globals: Vec<_> = self
+            .module
+            .global_variables
+            .iter()
+            .filter(|(handle, global)| global.space != naga::AddressSpace::Private && is_used(*handle))
+            .collect();
+        globals.sort_by_key(|(_, global)| global.binding);
+        globals
+    }
+
+    /// The error for a global that postfx has nothing to bind to.
+    pub fn cannot_bind(&self, handle: Handle<GlobalVariable>, hint: &str) -> Diagnostic {
+        let global = &self.module.global_variables[handle];
+        let what = match (global.space, &self.module.types[global.ty].inner) {
+            (naga::AddressSpace::Storage { .. }, _) => "a storage buffer",
+            (naga::AddressSpace::WorkGroup, _) => "workgroup memory",
+            (_, naga::TypeInner::Image { class: naga::ImageClass::Storage { .. }, .. }) => "a storage texture",
+            (_, naga::TypeInner::Image { .. }) => "a kind of texture",
+            (_, naga::TypeInner::Sampler { .. }) => "a kind of sampler",
+            _ => "a kind of variable",
+        };
+        let message =
+            format!("`{}` is {what} that postfx cannot bind here", global.name.as_deref().unwrap_or_default());
+        Diagnostic::error(&self.at(self.module.global_variables.get_span(handle)), message, hint)
+    }
+}

@@ -1,0 +1,81 @@
+//! The `space` and `output_space` parameters that several effects share.
+
+use super::prelude::*;
+use crate::color::ColorSpace;
+use crate::graph::Traits;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Space {
+    /// Linear light, in the primaries that the texture has.
+    Linear,
+    /// The output's signal.
+    Encoded,
+    /// The numbers as they are.
+    Data,
+    Named(ColorSpace),
+}
+
+const GENERAL: &[(&str, Space)] = &[("linear", Space::Linear), ("encoded", Space::Encoded), ("data", Space::Data)];
+
+impl Space {
+    /// `space`, for an effect that works in linear light or on encoded values.
+    pub const PLAIN: Param = Param::new(
+        "space",
+        Choice(|| names(&GENERAL[..2])),
+        "Whether it works on linear light or on the output's encoded values.",
+    );
+
+    /// Any space, for tables and shaders that were made for a particular one.
+    pub const fn any(name: &'static str, help: &'static str) -> Param {
+        Param::new(
+            name,
+            Choice(|| names(GENERAL).into_iter().chain(ColorSpace::NAMED.iter().map(|entry| entry.0)).collect()),
+            help,
+        )
+    }
+
+    pub fn optional(params: &Params, name: &str) -> Option<Self> {
+        params.optional_choice(name, GENERAL).or_else(|| params.optional_text(name)?.parse().ok().map(Self::Named))
+    }
+
+    pub fn of(params: &Params) -> Self {
+        Self::optional(params, "space").expect("it has a default")
+    }
+
+    fn resolve(self, graph: &Graph, tex: Tex) -> Option<ColorSpace> {
+        match self {
+            Self::Linear => Some(ColorSpace::linear(graph[tex].primaries())),
+            Self::Encoded => Some(graph.encoding()),
+            Self::Data => None,
+            Self::Named(space) => Some(space),
+        }
+    }
+
+    /// `tex` in this space, with straight or premultiplied alpha.
+    pub fn convert(self, graph: &mut Graph, tex: Tex, straight: bool) -> Tex {
+        match self.resolve(graph, tex) {
+            Some(space) => graph.convert(tex, space, straight),
+            None => graph.alpha(tex, straight),
+        }
+    }
+
+    /// What to note of a result made from `input`, whose `output_space` is `declared`.
+    pub fn relabel(declared: Option<Self>, graph: &Graph, input: Tex) -> impl FnOnce(&mut Traits) + use<> {
+        let space = declared.map_or(graph[input].color.space, |declared| declared.resolve(graph, input));
+        move |traits| (traits.color.space, traits.headroom) = (space, None)
+    }
+
+    pub fn role_of(params: &Params) -> Role {
+        Self::optional(params, "space").map_or(Role::Plain, Self::role)
+    }
+
+    pub fn role(self) -> Role {
+        match self {
+            Self::Encoded => Role::Encoded,
+            Self::Named(space) if space != ColorSpace::linear(space.primaries) && !space.transfer.is_hdr() => {
+                Role::Encoded
+            }
+            _ => Role::Plain,
+        }
+    }
+}

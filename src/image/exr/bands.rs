@@ -1,0 +1,108 @@
+//! Decodes a part one band at a time: a chunk of scan lines, or a row of tiles.
+
+use exr::compression::Compression;
+use exr::meta::attribute::IntegerBounds;
+
+use super::container::{Container, Part};
+use super::{RECOMPRESS, zip};
+use crate::{Error, Result};
+
+/// The largest level of a flat part that we can decode.
+pub struct Bands<'a> {
+    container: &'a Container,
+    part: &'a Part,
+    offsets: Vec<u64>,
+    /// Rows in each band but the last.
+    pub height: usize,
+}
+
+/// What a thread keeps between bands.
+#[derive(Default)]
+pub struct Scratch {
+    chunk: Vec<u8>,
+    block: Vec<u8>,
+    tiled_rows: Vec<u8>,
+    zip: zip::Inflater,
+}
+
+impl<'a> Bands<'a> {
+    pub fn new(container: &'a Container, part: &'a Part, max_pixels: u64) -> Result<Self> {
+        if matches!(part.header.compression, Compression::HTJ2K32 | Compression::HTJ2K256) {
+            return Err(Error::new("HTJ2K compression is not supported").hint(RECOMPRESS));
+        }
+        if part.is_subsampled() {
+            return Err(Error::new("subsampled channels are read only as luminance and chroma, in a file of one part")
+                .hint("convert it first: exrmetrics FILE --convert -o converted.exr"));
+        }
+        let size = part.data_window().size.within(max_pixels)?;
+        let height = part.header.max_block_pixel_size().height().min(size.height);
+        if (part.row_bytes() as u64).saturating_mul(height as u64) > max_pixels.saturating_mul(16).max(1 << 30) {
+            return Err(Error::new(format!("{} channels at {size} are over the limit", part.channels().len()))
+                .hint("if that is right, raise the limit with --max-pixels"));
+        }
+        Ok(Self { container, part, offsets: container.offsets(part)?, height })
+    }
+
+    /// The rows of a band, each holding one line for every channel of the part.
+    pub fn decode<'s>(&self, band: usize, scratch: &'s mut Scratch) -> Result<&'s [u8]> {
+        let (width, part_height) = self.part.header.layer_size.into();
+        let top = band * self.height;
+        let rows = self.height.min(part_height - top);
+        if !self.part.header.blocks.has_tiles() {
+            let place = [(self.part.data_window().y + top as i64) as i32];
+            self.decode_block(band, &place, IntegerBounds::new((0, top as i32), (width, rows)), scratch)?;
+            return Ok(&scratch.block);
+        }
+
+        let tile_width = self.part.header.max_block_pixel_size().width();
+        let across = width.div_ceil(tile_width);
+        resize(&mut scratch.tiled_rows, rows * self.part.row_bytes())?;
+        for tile in 0..across {
+            let left = tile * tile_width;
+            let columns = tile_width.min(width - left);
+            let area = IntegerBounds::new((left as i32, top as i32), (columns, rows));
+            self.decode_block(band * across + tile, &[tile as i32, band as i32, 0, 0], area, scratch)?;
+            let (mut from, mut to) = (&scratch.block[..], 0);
+            for channel in (0..rows).flat_map(|_| self.part.channels()) {
+                let bytes = channel.sample_type.bytes_per_sample();
+                let line;
+                (line, from) = from.split_at(columns * bytes);
+                scratch.tiled_rows[to + left * bytes..][..line.len()].copy_from_slice(line);
+                to += width * bytes;
+            }
+        }
+        Ok(&scratch.tiled_rows)
+    }
+
+    /// Decodes chunk `index`, which must claim to lie at `place`, into `scratch.block`.
+    fn decode_block(&self, index: usize, place: &[i32], area: IntegerBounds, scratch: &mut Scratch) -> Result<()> {
+        let header = &self.part.header;
+        let start = self.container.read_chunk(self.part, self.offsets[index], &mut scratch.chunk)?;
+        if !scratch
+            .chunk
+            .as_chunks()
+            .0
+            .iter()
+            .zip(place)
+            .all(|(stored, expected)| i32::from_le_bytes(*stored) == *expected)
+        {
+            return Err(Error::new(format!("chunk {index} is not where the file's table says")));
+        }
+        let packed = &scratch.chunk[start..];
+        let len = area.size.area() * header.channels.bytes_per_pixel;
+        resize(&mut scratch.block, len)?;
+        match header.compression {
+            // Any codec stores a chunk as it is when it cannot shrink it.
+            _ if packed.len() == len => scratch.block.copy_from_slice(packed),
+            Compression::ZIP1 | Compression::ZIP16 => scratch.zip.inflate(packed, &mut scratch.block)?,
+            codec => scratch.block = codec.decompress_image_section_from_le(header, packed.to_vec(), area, false)?,
+        }
+        Ok(())
+    }
+}
+
+fn resize(bytes: &mut Vec<u8>, len: usize) -> Result<()> {
+    bytes.try_reserve(len.saturating_sub(bytes.len())).map_err(std::io::Error::from)?;
+    bytes.resize(len, 0);
+    Ok(())
+}

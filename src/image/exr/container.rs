@@ -1,0 +1,143 @@
+//! The parts of a file, and where their chunks lie.
+
+use std::io::Seek;
+use std::sync::Arc;
+
+use exr::meta::MetaData;
+use exr::meta::attribute::{AttributeValue, ChannelDescription, IntegerBounds};
+use exr::meta::header::Header;
+
+use super::attributes::Attributes;
+use super::{MAGIC, flags};
+use crate::image::{Rect, Size, Source};
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub struct Container {
+    pub source: Arc<Source>,
+    pub parts: Vec<Part>,
+    /// Whether each chunk starts with the number of its part.
+    pub multipart: bool,
+}
+
+#[derive(Debug)]
+pub struct Part {
+    pub attributes: Attributes,
+    /// What the codecs need: channels, compression, windows and tiling.
+    pub header: Header,
+    pub deep: bool,
+    table_offset: u64,
+}
+
+impl Container {
+    pub fn open(source: &Arc<Source>) -> Result<Self> {
+        let version = u32::from_le_bytes(source.read(4, 4)?.try_into().expect("four bytes were read"));
+        if version & 0xff > flags::VERSION {
+            return Err(Error::new(format!("unknown OpenEXR version {}", version & 0xff)));
+        }
+        let multipart = version & flags::MULTIPART != 0;
+        let mut stream = source.stream();
+        stream.seek_relative(8)?;
+        let mut headers = vec![Attributes::read(&mut stream)?];
+        while multipart
+            && let attributes = Attributes::read(&mut stream)?
+            && !attributes.is_empty()
+        {
+            headers.push(attributes);
+        }
+        let mut table_offset = stream.stream_position()?;
+        let mut parts = Vec::new();
+        for attributes in headers {
+            let kind = match attributes.get("type") {
+                Some(AttributeValue::BlockType(kind)) => String::from_utf8_lossy(kind.to_text_bytes()).into_owned(),
+                _ => attributes.text("type").unwrap_or_default(),
+            };
+            let tiled = if kind.is_empty() { version & flags::TILED != 0 } else { kind.contains("tile") };
+            let header = codec_header(&attributes, tiled)?;
+            let table_bytes = (header.chunk_count as u64).saturating_mul(8);
+            parts.push(Part { attributes, header, deep: kind.starts_with("deep"), table_offset });
+            table_offset = table_offset.saturating_add(table_bytes);
+        }
+        Ok(Self { source: source.clone(), parts, multipart })
+    }
+
+    /// Where each of a part's chunks starts: from the top down, and the largest level first.
+    pub fn offsets(&self, part: &Part) -> Result<Vec<u64>> {
+        let table = self.source.read(part.table_offset, (part.header.chunk_count as u64).saturating_mul(8))?;
+        let offsets: Vec<u64> = table.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+        if offsets.iter().any(|&offset| offset <= part.table_offset || offset >= self.source.len()) {
+            return Err(Error::new("the file is cut short, or still being written"));
+        }
+        Ok(offsets)
+    }
+
+    /// Reads the chunk at `offset` into `chunk`, less its part number, and returns where its pixel data starts.
+    pub fn read_chunk(&self, part: &Part, offset: u64, chunk: &mut Vec<u8>) -> Result<usize> {
+        let offset = offset + if self.multipart { 4 } else { 0 };
+        let place_bytes = if part.header.blocks.has_tiles() { 16 } else { 4 };
+        let head = self.source.read(offset, place_bytes as u64 + if part.deep { 24 } else { 4 })?;
+        let sizes = &head[place_bytes..];
+        let data_bytes = if part.deep {
+            sizes.as_chunks().0[..2].iter().copied().map(u64::from_le_bytes).fold(0, u64::saturating_add)
+        } else {
+            u32::from_le_bytes(sizes.as_chunks().0[0]).into()
+        };
+        self.source.read_into(offset, data_bytes.saturating_add(head.len() as u64), chunk)?;
+        Ok(head.len())
+    }
+}
+
+impl Part {
+    pub fn channels(&self) -> &[ChannelDescription] {
+        &self.header.channels.list
+    }
+
+    pub fn data_window(&self) -> Rect {
+        rect(self.header.data_window())
+    }
+
+    pub fn display_window(&self) -> Rect {
+        rect(self.header.shared_attributes.display_window)
+    }
+
+    pub fn is_subsampled(&self) -> bool {
+        self.channels().iter().any(|channel| channel.sampling.area() != 1)
+    }
+
+    /// The bytes of one row of every channel.
+    pub fn row_bytes(&self) -> usize {
+        self.header.channels.bytes_per_pixel * self.header.layer_size.width()
+    }
+
+    /// Where a channel's line lies in a row.
+    pub fn line(&self, channel: usize) -> std::ops::Range<usize> {
+        let width = self.header.layer_size.width();
+        let bytes = |channel: &ChannelDescription| channel.sample_type.bytes_per_sample() * width;
+        let start = self.channels()[..channel].iter().map(bytes).sum();
+        start..start + bytes(&self.channels()[channel])
+    }
+}
+
+/// Has the exr crate parse just the attributes that describe the pixels, as if they were a file of one flat part.
+pub fn codec_header(attributes: &Attributes, tiled: bool) -> Result<Header> {
+    let needed = |name: &str| {
+        matches!(name, "channels" | "compression" | "dataWindow" | "displayWindow" | "dwaCompressionLevel")
+            || (tiled && name == "tiles")
+    };
+    let version = flags::VERSION | flags::LONG_NAMES | if tiled { flags::TILED } else { 0 };
+    let file = [&MAGIC[..], &version.to_le_bytes(), &attributes.filtered(needed).to_bytes()].concat();
+    let header = MetaData::read_from_buffered(&file[..], false)?.headers.pop();
+    header.filter(|header| !header.channels.list.is_empty()).ok_or_else(|| Error::new("a part has no channels"))
+}
+
+fn rect(bounds: IntegerBounds) -> Rect {
+    Rect {
+        x: bounds.position.x().into(),
+        y: bounds.position.y().into(),
+        size: Size::new(bounds.size.width(), bounds.size.height()),
+    }
+}
+
+pub fn bounds(rect: Rect) -> IntegerBounds {
+    IntegerBounds::new((rect.x as i32, rect.y as i32), (rect.size.width, rect.size.height))
+}

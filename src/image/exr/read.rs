@@ -1,0 +1,197 @@
+//! Reads one layer.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use exr::meta::attribute::{AttributeValue, SampleType};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::attributes::Attributes;
+use super::bands::{Bands, Scratch};
+use super::container::Container;
+use super::layers::{self, Roles};
+use super::{beauty, chroma, sample_of};
+use crate::color::{ColorSpace, ColorState, Primaries};
+use crate::image::{Header, Layout, Pixels, ReadOptions, Rect, Sample, Size, Source};
+use crate::{Error, Result};
+
+/// Where in which EXR an image came from.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub(super) container: Arc<Container>,
+    pub(super) roles: Roles,
+    pub(super) chroma: bool,
+    /// What the other layers are in.
+    pub(super) space: Option<ColorSpace>,
+    pub(super) data_window: Rect,
+    pub(super) max_pixels: u64,
+    /// Whether the layer holds measurements, such as depth, rather than light.
+    pub is_data: bool,
+}
+
+pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Header)> {
+    let container = Container::open(source)?;
+    let layer = beauty::choose(&container, &layers::of(&container), options.layer.as_deref())?;
+    let roles = layer.roles();
+    let parts: BTreeSet<usize> = roles.channels().map(|(_, channel)| channel.part).collect();
+    let first = &container.parts[*parts.first().expect("a layer has channels")];
+    let data_window =
+        parts.iter().map(|&part| container.parts[part].data_window()).fold(first.data_window(), Rect::union);
+    first.display_window().size.within(options.max_pixels)?;
+    let samples = roles
+        .channels()
+        .map(|(_, channel)| sample_of(container.parts[channel.part].channels()[channel.index].sample_type));
+    let layout = Layout {
+        size: data_window.size.within(options.max_pixels)?,
+        channels: 3 + usize::from(roles.alpha.is_some()),
+        sample: samples.max().unwrap_or(Sample::F32),
+    };
+    let (color, color_origin) = color_of(&first.attributes, &container.parts[0].attributes);
+
+    let pixels = match layer.has_chroma() {
+        false => decode(&container, &roles, &parts, data_window, layout, options.max_pixels)?,
+        true if container.multipart => {
+            return Err(Error::new("luminance and chroma are read only from a file of one part")
+                .hint("split it first: exrmultipart -separate -i FILE -o part"));
+        }
+        true => {
+            chroma::read(&container, &roles, color.space.map_or(Primaries::REC709, |space| space.primaries), layout)?
+        }
+    };
+    let pixel_aspect = first.attributes.get("pixelAspectRatio").and_then(|aspect| aspect.to_f32().ok());
+    let header = Header {
+        data_window,
+        display_window: first.display_window(),
+        pixel_aspect: pixel_aspect.filter(|aspect| aspect.is_normal() && *aspect > 0.0).unwrap_or(1.0),
+        color,
+        color_origin,
+        layer: Some(layer.name.clone()),
+        details: vec![("compression", first.header.compression.to_string().replace(" compression", ""))],
+        exr: Some(Origin {
+            roles,
+            chroma: layer.has_chroma(),
+            space: options.space.or(color.space),
+            data_window,
+            max_pixels: options.max_pixels,
+            is_data: beauty::is_data(&layer),
+            container: Arc::new(container),
+        }),
+    };
+    Ok((pixels, header))
+}
+
+/// The colour tags of a part. Those that it lacks it takes from the file's first part.
+fn color_of(own: &Attributes, first: &Attributes) -> (ColorState, &'static str) {
+    let id = own.text("colorInteropID").or_else(|| first.text("colorInteropID")).unwrap_or_default();
+    if let Some(space) = ColorSpace::from_interop_id(&id) {
+        return (
+            ColorState { display_light: id.ends_with("_display"), ..ColorState::premultiplied(space) },
+            "colorInteropID",
+        );
+    }
+    let primaries = match own.get("chromaticities").or_else(|| first.get("chromaticities")) {
+        Some(AttributeValue::Chromaticities(tag)) => {
+            Primaries::from_file([tag.red, tag.green, tag.blue, tag.white].map(|xy| [xy.x().into(), xy.y().into()]))
+        }
+        _ => None,
+    };
+    let named = own.text("oiio:ColorSpace").and_then(|name| name.parse::<ColorSpace>().ok());
+    let (space, origin) = match (primaries, named.filter(|space| *space == ColorSpace::linear(space.primaries))) {
+        (Some(primaries), _) => (ColorSpace::linear(primaries), "chromaticities"),
+        (None, Some(space)) => (space, "oiio:ColorSpace"),
+        (None, None) => (ColorSpace::LINEAR_REC709, "assumed"),
+    };
+    (ColorState::premultiplied(space), origin)
+}
+
+fn decode(
+    container: &Container,
+    roles: &Roles,
+    parts: &BTreeSet<usize>,
+    window: Rect,
+    layout: Layout,
+    max_pixels: u64,
+) -> Result<Pixels> {
+    let bands: Vec<Bands> =
+        parts.iter().map(|&part| Bands::new(container, &container.parts[part], max_pixels)).collect::<Result<_>>()?;
+    let mut pixels = Pixels::allocate(layout)?;
+    if roles.colour.contains(&None) || parts.iter().any(|&part| container.parts[part].data_window() != window) {
+        pixels.rows_mut().for_each(|row| row.fill(0));
+    }
+    for (&part_index, bands) in parts.iter().zip(bands) {
+        let part = &container.parts[part_index];
+        let place = part.data_window().relative_to(window);
+        let copies: Vec<_> = roles
+            .channels()
+            .filter(|(_, channel)| channel.part == part_index)
+            .map(|(role, channel)| {
+                let start = role * layout.line_bytes() + place.x as usize * layout.sample.bytes();
+                (
+                    part.line(channel.index),
+                    part.channels()[channel.index].sample_type,
+                    start..start + place.size.width * layout.sample.bytes(),
+                )
+            })
+            .collect();
+        let rows = &mut pixels.bytes_mut()
+            [place.y as usize * layout.row_bytes()..place.bottom() as usize * layout.row_bytes()];
+        rows.par_chunks_mut(bands.height * layout.row_bytes()).enumerate().try_for_each_init(
+            Scratch::default,
+            |scratch, (band, rows)| {
+                let stored_rows = bands.decode(band, scratch)?.chunks_exact(part.row_bytes());
+                for (stored, row) in stored_rows.zip(rows.chunks_exact_mut(layout.row_bytes())) {
+                    for (from, stored_type, to) in &copies {
+                        copy_line(&stored[from.clone()], *stored_type, &mut row[to.clone()], layout.sample);
+                    }
+                }
+                Ok::<_, Error>(())
+            },
+        )?;
+    }
+    Ok(pixels)
+}
+
+fn copy_line(stored: &[u8], stored_type: SampleType, line: &mut [u8], sample: Sample) {
+    if stored_type == SampleType::U32 {
+        // An odd number of halves earlier in the row leaves these unaligned.
+        let values: &mut [f32] = bytemuck::cast_slice_mut(line);
+        values
+            .iter_mut()
+            .zip(stored.as_chunks().0)
+            .for_each(|(value, bytes)| *value = u32::from_ne_bytes(*bytes) as f32);
+    } else {
+        sample_of(stored_type).convert(stored, sample, line);
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct LayerInfo {
+    pub name: String,
+    pub channels: Vec<String>,
+}
+
+/// What the headers alone tell.
+pub struct Contents {
+    pub size: Size,
+    pub layers: Vec<LayerInfo>,
+    /// Why no layer would be read unless one is named.
+    pub no_default: Option<Error>,
+}
+
+pub fn contents(source: &Arc<Source>) -> Result<Contents> {
+    let container =
+        crate::error::contain(|| Container::open(source)).map_err(|error| error.hint(crate::image::reader::DAMAGED))?;
+    let layers = layers::of(&container);
+    Ok(Contents {
+        size: container.parts[0].display_window().size,
+        no_default: beauty::choose(&container, &layers, None).err(),
+        layers: layers
+            .into_iter()
+            .map(|layer| LayerInfo {
+                name: layer.name,
+                channels: layer.channels.into_iter().map(|channel| channel.name).collect(),
+            })
+            .collect(),
+    })
+}

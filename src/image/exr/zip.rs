@@ -1,0 +1,75 @@
+//! ZIP chunks, the commonest kind, through libdeflate, which is quicker than the exr crate's deflate.
+//!
+//! A chunk holds its even bytes and then its odd bytes, each as its difference from the one before, plus 128.
+
+use fearless_simd::{Level, Simd, SimdBase, dispatch, u8x16};
+use libdeflater::{Compressor, Decompressor};
+
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub struct Inflater {
+    inflater: Decompressor,
+    differences: Vec<u8>,
+}
+
+impl Inflater {
+    pub fn inflate(&mut self, packed: &[u8], block: &mut [u8]) -> Result<()> {
+        self.differences.resize(block.len(), 0);
+        if self.inflater.zlib_decompress(packed, &mut self.differences) != Ok(block.len()) {
+            return Err(Error::new("a ZIP chunk is corrupt"));
+        }
+        dispatch!(Level::new(), simd => restore(simd, &self.differences, block));
+        Ok(())
+    }
+}
+
+/// Sums the differences and puts the bytes back in order. Samples have two or four bytes, so the halves are equal.
+#[inline(always)]
+fn restore<S: Simd>(simd: S, differences: &[u8], block: &mut [u8]) {
+    let (even, odd) = differences.split_at(block.len() / 2);
+    let step = |sum: u8, difference: &u8| sum.wrapping_add(difference ^ 128);
+    // Starting from 128 cancels the offset of the first byte, which is stored as it is.
+    let starts = [128, even.iter().fold(128, step)];
+    let [mut even_sum, mut odd_sum] = starts.map(|start| u8x16::splat(simd, start));
+    let (even, odd, (runs, rest)) = (even.as_chunks::<16>(), odd.as_chunks::<16>(), block.as_chunks_mut::<32>());
+    for ((even, odd), run) in even.0.iter().zip(odd.0).zip(runs) {
+        let (low, high) = running_sums(simd, even, &mut even_sum).interleave(running_sums(simd, odd, &mut odd_sum));
+        low.store_slice(&mut run[..16]);
+        high.store_slice(&mut run[16..]);
+    }
+    let mut sums = [even_sum[0], odd_sum[0]];
+    for ((even, odd), pair) in even.1.iter().zip(odd.1).zip(rest.as_chunks_mut().0) {
+        sums = [step(sums[0], even), step(sums[1], odd)];
+        *pair = sums;
+    }
+}
+
+#[inline(always)]
+fn running_sums<S: Simd>(simd: S, differences: &[u8; 16], carried: &mut u8x16<S>) -> u8x16<S> {
+    let mut sums = u8x16::from_slice(simd, differences) ^ 128;
+    sums += sums.shift_elements_right::<1>(0);
+    sums += sums.shift_elements_right::<2>(0);
+    sums += sums.shift_elements_right::<4>(0);
+    sums += sums.shift_elements_right::<8>(0);
+    let total = sums.swizzle_dyn_within_blocks(u8x16::splat(simd, 15));
+    sums += *carried;
+    *carried += total;
+    sums
+}
+
+pub fn deflate(deflater: &mut Compressor, block: &[u8]) -> Vec<u8> {
+    let mut halves = vec![0; block.len() + 1];
+    halves[0] = 128;
+    let (even, odd) = halves[1..].split_at_mut(block.len() / 2);
+    for ((even, odd), pair) in even.iter_mut().zip(odd).zip(block.as_chunks::<2>().0) {
+        [*even, *odd] = *pair;
+    }
+    let differences: Vec<u8> =
+        halves[1..].iter().zip(&halves).map(|(byte, before)| byte.wrapping_sub(*before) ^ 128).collect();
+    let mut packed = halves;
+    match deflater.zlib_compress(&differences, &mut packed[..block.len() - 1]) {
+        Ok(len) => packed[..len].to_vec(),
+        Err(libdeflater::CompressionError::InsufficientSpace) => block.to_vec(),
+    }
+}

@@ -1,0 +1,185 @@
+//! File formats, and the settings for writing them.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use super::Sample;
+use crate::color::{Primaries, Transfer};
+use crate::{Error, Result, text};
+
+/// A kind of image file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileFormat {
+    /// OpenEXR.
+    Exr,
+    /// Radiance HDR.
+    Hdr,
+    /// PNG.
+    Png,
+    /// JPEG.
+    Jpeg,
+    /// TIFF.
+    Tiff,
+    /// WebP, written losslessly.
+    WebP,
+    /// Headerless video over black: `rgb24`, or `rgb48le` at a depth of 16. Only written.
+    RawRgb,
+    /// Headerless video with alpha: `rgba`, or `rgba64le` at a depth of 16. Only written.
+    RawRgba,
+}
+
+impl FileFormat {
+    /// How much of a file [`Self::recognise`] needs.
+    pub(super) const PROBE_BYTES: usize = 4096;
+
+    const EXTENSIONS: &[(&str, Self)] = &[
+        ("exr", Self::Exr),
+        ("png", Self::Png),
+        ("jpg", Self::Jpeg),
+        ("jpeg", Self::Jpeg),
+        ("tif", Self::Tiff),
+        ("tiff", Self::Tiff),
+        ("webp", Self::WebP),
+        ("hdr", Self::Hdr),
+        ("pic", Self::Hdr),
+        ("raw", Self::RawRgb),
+        ("rgba", Self::RawRgba),
+    ];
+
+    /// The format that a file name asks for.
+    pub fn for_path(path: &Path) -> Result<Self> {
+        let extension = path.extension().ok_or_else(|| {
+            Error::new("the name has no extension").hint("end it in .png, .exr or .jpg, or give --format")
+        });
+        extension.and_then(|extension| extension.to_string_lossy().parse()).map_err(|error| error.in_file(path))
+    }
+
+    /// Knows a file by its first bytes.
+    pub(super) fn recognise(start: &[u8]) -> Result<Self> {
+        match start {
+            [0x76, 0x2f, 0x31, 0x01, ..] => Ok(Self::Exr),
+            [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
+            [0xff, 0xd8, 0xff, ..] => Ok(Self::Jpeg),
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Ok(Self::WebP),
+            _ if super::hdr::recognise(start) => Ok(Self::Hdr),
+            [] => Err(Error::new("the file is empty").hint("render or copy it again")),
+            _ => {
+                Err(Error::new("not an image that postfx reads").hint("give an EXR, HDR, PNG, JPEG, TIFF or WebP file"))
+            }
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Exr => "EXR",
+            Self::Hdr => "HDR",
+            Self::Png => "PNG",
+            Self::Jpeg => "JPEG",
+            Self::Tiff => "TIFF",
+            Self::WebP => "WebP",
+            Self::RawRgb | Self::RawRgba => "raw video",
+        }
+    }
+
+    pub(crate) fn has_alpha(self) -> bool {
+        !matches!(self, Self::Jpeg | Self::Hdr | Self::RawRgb)
+    }
+
+    /// The sample type to write: the `depth` asked for, else the one that suits `input`.
+    pub(crate) fn sample(self, depth: Option<u8>, input: Sample, hdr_signal: bool) -> Result<Sample> {
+        let wide = input == Sample::U16 || hdr_signal;
+        let (usual, depths): (_, &[_]) = match self {
+            Self::Exr if matches!(input, Sample::F32 | Sample::U16) => (32, &[(16, Sample::F16), (32, Sample::F32)]),
+            Self::Exr => (16, &[(16, Sample::F16), (32, Sample::F32)]),
+            Self::Hdr => (32, &[(32, Sample::F32)]),
+            Self::Tiff => (if wide { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16), (32, Sample::F32)]),
+            Self::Png => (if wide { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16)]),
+            Self::RawRgb | Self::RawRgba => (if hdr_signal { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16)]),
+            Self::Jpeg | Self::WebP => (8, &[(8, Sample::U8)]),
+        };
+        let depth = depth.unwrap_or(usual);
+        depths.iter().find(|entry| entry.0 == depth).map(|entry| entry.1).ok_or_else(|| {
+            let depths = text::list(depths.iter().map(|entry| entry.0.to_string()));
+            Error::new(format!("{} cannot be written at depth {depth}", self.name()))
+                .hint(format!("set encode.depth to one of {depths}"))
+        })
+    }
+}
+
+impl FromStr for FileFormat {
+    type Err = Error;
+
+    fn from_str(extension: &str) -> Result<Self> {
+        text::choose("output format", extension.trim_start_matches('.'), Self::EXTENSIONS)
+    }
+}
+
+/// How hard, or with which of OpenEXR's codecs, to compress.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Compression {
+    Fast,
+    Small,
+    Codec(::exr::compression::Compression),
+}
+
+impl Compression {
+    pub const NAMED: &[(&str, Self)] = {
+        use ::exr::compression::Compression::*;
+        &[
+            ("fast", Self::Fast),
+            ("small", Self::Small),
+            ("none", Self::Codec(Uncompressed)),
+            ("rle", Self::Codec(RLE)),
+            ("zips", Self::Codec(ZIP1)),
+            ("zip", Self::Codec(ZIP16)),
+            ("piz", Self::Codec(PIZ)),
+            ("pxr24", Self::Codec(PXR24)),
+            ("b44", Self::Codec(B44)),
+            ("b44a", Self::Codec(B44A)),
+            ("dwaa", Self::Codec(DWAA(None))),
+            ("dwab", Self::Codec(DWAB(None))),
+        ]
+    };
+
+    /// A compressor for the formats that deflate with libdeflate.
+    pub(super) fn deflater(self) -> libdeflater::Compressor {
+        let level = libdeflater::CompressionLvl::new(if self == Self::Small { 7 } else { 1 });
+        libdeflater::Compressor::new(level.unwrap_or_default())
+    }
+}
+
+/// A chain's `[encode]` table. `None` leaves the choice to the format and the input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Encode {
+    pub transfer: Option<Transfer>,
+    pub primaries: Option<Primaries>,
+    pub depth: Option<u8>,
+    pub dither: bool,
+    pub compression: Compression,
+    pub quality: u8,
+    /// Whether an EXR output keeps the input's other layers.
+    pub keep_layers: bool,
+}
+
+impl Encode {
+    pub const DEFAULT: Self = Self {
+        transfer: None,
+        primaries: None,
+        depth: None,
+        dither: false,
+        compression: Compression::Fast,
+        quality: 90,
+        keep_layers: true,
+    };
+
+    /// Refuses settings that a format cannot follow, before any work is done.
+    pub fn check(&self, format: FileFormat) -> Result<()> {
+        format.sample(self.depth, Sample::U8, false)?;
+        if matches!(self.compression, Compression::Codec(_)) && matches!(format, FileFormat::Png | FileFormat::Tiff) {
+            return Err(Error::new(format!("{} cannot be written with one of EXR's codecs", format.name()))
+                .hint("set encode.compression to `fast` or `small`"));
+        }
+        Ok(())
+    }
+}

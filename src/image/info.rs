@@ -1,0 +1,199 @@
+//! What `postfx info` tells of a file.
+
+use std::fmt;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Image, ImageFile, ReadOptions, Rect, exr};
+use crate::Result;
+use crate::color::Primaries;
+use crate::text::printable;
+
+/// A description of an image file and statistics of one layer.
+#[derive(Clone, Debug, Serialize)]
+pub struct ImageInfo {
+    file: String,
+    format: &'static str,
+    width: usize,
+    height: usize,
+    layers: Vec<exr::LayerInfo>,
+    /// Why no layer was chosen, in which case there is nothing to say of its pixels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+    #[serde(flatten)]
+    chosen: Option<Chosen>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Chosen {
+    layer: Option<String>,
+    data_window: Rect,
+    display_window: Rect,
+    pixel_aspect: f32,
+    sample_type: &'static str,
+    alpha: &'static str,
+    color_space: String,
+    color_space_from: &'static str,
+    #[serde(flatten)]
+    details: serde_json::Map<String, serde_json::Value>,
+    #[serde(flatten)]
+    statistics: Statistics,
+    bad_pixels: u64,
+    bad_pixels_at: Vec<[i64; 2]>,
+}
+
+/// Of the values as stored, for red, green and blue.
+#[derive(Clone, Debug, Serialize)]
+struct Statistics {
+    min: [f32; 3],
+    mean: [f32; 3],
+    max: [f32; 3],
+    /// From the darkest luminance above zero to the brightest.
+    dynamic_range_stops: f32,
+}
+
+impl ImageInfo {
+    /// Reads the file and measures the layer that `options` chooses.
+    pub fn new(file: &ImageFile, options: &ReadOptions) -> Result<Self> {
+        let in_file = |error: crate::Error| error.in_file(file.path());
+        let contents = file.exr_source().map(exr::contents).transpose().map_err(in_file)?;
+        let mut info = Self {
+            file: file.path().display().to_string(),
+            format: file.format.name(),
+            width: 0,
+            height: 0,
+            layers: Vec::new(),
+            note: None,
+            chosen: None,
+        };
+        if let Some(contents) = contents {
+            [info.width, info.height] = contents.size.sides();
+            info.layers = contents.layers;
+            info.note = contents.no_default.filter(|_| options.layer.is_none()).map(|error| error.to_string());
+        }
+        if info.note.is_none() {
+            let image = file.read(options)?;
+            [info.width, info.height] = image.header.display_window.size.sides();
+            info.chosen = Some(Chosen::new(image));
+        }
+        Ok(info)
+    }
+}
+
+impl Chosen {
+    fn new(image: Image) -> Self {
+        let statistics = Statistics::new(&image);
+        let Image { pixels, header, survey, opaque } = image;
+        Self {
+            layer: header.layer,
+            data_window: header.data_window,
+            display_window: header.display_window,
+            pixel_aspect: header.pixel_aspect,
+            sample_type: pixels.layout().sample.name(),
+            alpha: match (pixels.layout().channels, opaque, header.color.straight) {
+                (3, ..) => "none",
+                (_, true, _) => "opaque",
+                (.., true) => "straight",
+                (.., false) => "premultiplied",
+            },
+            color_space: header.color.space_name(),
+            color_space_from: header.color_origin,
+            details: header
+                .details
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.parse::<f64>().map_or(value.into(), Into::into)))
+                .collect(),
+            statistics,
+            bad_pixels: survey.repaired,
+            bad_pixels_at: survey.repaired_at,
+        }
+    }
+}
+
+/// The least, the sum and the greatest of some values.
+#[derive(Clone, Copy)]
+struct Extent(f32, f64, f32);
+
+impl Extent {
+    const EMPTY: Self = Self(f32::INFINITY, 0.0, f32::NEG_INFINITY);
+
+    /// Keeps several tallies side by side, which the compiler turns into SIMD.
+    fn of(values: &[f32]) -> Self {
+        const LANES: usize = 16;
+        let (mut least, mut sum, mut greatest) = ([Self::EMPTY.0; LANES], [0.0; LANES], [Self::EMPTY.2; LANES]);
+        let (runs, rest) = values.as_chunks::<LANES>();
+        for run in runs {
+            for (lane, &value) in run.iter().enumerate() {
+                least[lane] = if value < least[lane] { value } else { least[lane] };
+                greatest[lane] = if value > greatest[lane] { value } else { greatest[lane] };
+                sum[lane] += f64::from(value);
+            }
+        }
+        let lanes = (0..LANES).map(|lane| Self(least[lane], sum[lane], greatest[lane]));
+        lanes.chain(rest.iter().map(|&value| Self(value, value.into(), value))).fold(Self::EMPTY, Self::merge)
+    }
+
+    fn merge(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1 + other.1, self.2.max(other.2))
+    }
+}
+
+impl Statistics {
+    fn new(image: &Image) -> Self {
+        let weights = image
+            .header
+            .color
+            .space
+            .map_or(Primaries::REC709, |space| space.primaries)
+            .luminance()
+            .map(|weight| weight as f32);
+        let measure_row = |y| {
+            let [red, green, blue, _] = image.pixels.rgba_lines(y);
+            let luminance = |((r, g), b): ((&f32, &f32), &f32)| weights[0] * r + weights[1] * g + weights[2] * b;
+            // NaN compares false with everything, so black takes no part in the extremes.
+            let lit: Vec<f32> =
+                red.iter().zip(&green).zip(&blue).map(luminance).map(|y| if y > 0.0 { y } else { f32::NAN }).collect();
+            [&red, &green, &blue, &lit].map(|values| Extent::of(values))
+        };
+        let rows: Vec<_> = (0..image.size().height).into_par_iter().map(measure_row).collect();
+        let [red, green, blue, lit] =
+            std::array::from_fn(|index| rows.iter().map(|row| row[index]).fold(Extent::EMPTY, Extent::merge));
+        Self {
+            min: [red, green, blue].map(|extent| extent.0),
+            mean: [red, green, blue].map(|extent| (extent.1 / image.size().area() as f64) as f32),
+            max: [red, green, blue].map(|extent| extent.2),
+            dynamic_range_stops: (lit.2.log2() - lit.0.log2()).max(0.0),
+        }
+    }
+}
+
+impl fmt::Display for ImageInfo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}: {}, {}x{}", printable(&self.file), self.format, self.width, self.height)?;
+        let mut row = |name: &str, value: String| writeln!(f, "  {name:<15} {}", printable(&value));
+        for (index, layer) in self.layers.iter().enumerate() {
+            row(if index == 0 { "layers" } else { "" }, format!("{} ({})", layer.name, layer.channels.join(", ")))?;
+        }
+        self.note.iter().try_for_each(|note| row("note", note.clone()))?;
+        let Some(chosen) = &self.chosen else { return Ok(()) };
+        chosen.layer.iter().try_for_each(|layer| row("layer read", layer.clone()))?;
+        row("data window", chosen.data_window.to_string())?;
+        row("display window", chosen.display_window.to_string())?;
+        row("pixel aspect", chosen.pixel_aspect.to_string())?;
+        row("samples", chosen.sample_type.into())?;
+        row("alpha", chosen.alpha.into())?;
+        row("colour space", format!("{} ({})", chosen.color_space, chosen.color_space_from))?;
+        for (name, value) in &chosen.details {
+            row(name, value.as_str().map_or_else(|| value.to_string(), Into::into))?;
+        }
+        let Statistics { min, mean, max, dynamic_range_stops } = chosen.statistics;
+        let number = |value: f32| if value.abs() < 1e6 { format!("{value:<11.5}") } else { format!("{value:<11.3e}") };
+        for (name, values) in [("minimum", min), ("mean", mean), ("maximum", max)] {
+            row(name, values.map(number).join(" ").trim_end().into())?;
+        }
+        row("dynamic range", format!("{dynamic_range_stops:.1} stops"))?;
+        let first = chosen.bad_pixels_at.first().map(|[x, y]| format!(", the first at ({x}, {y})"));
+        row("bad pixels", format!("{}{}", chosen.bad_pixels, first.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,133 @@
+//! The pixel buffer that readers, devices and writers share.
+
+use rayon::prelude::*;
+
+use super::{Buffer, Rect, Sample, Size};
+use crate::{Error, Result};
+
+/// Rows handed to a thread at a time: enough to hide the cost of handing them over.
+const ROWS_PER_TASK: usize = 16;
+
+/// The shape of a pixel buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub size: Size,
+    /// 3 for RGB, 4 with alpha, 1 for a lone value.
+    pub channels: usize,
+    pub sample: Sample,
+}
+
+impl Layout {
+    /// The bytes of one channel of one row.
+    pub fn line_bytes(self) -> usize {
+        self.size.width * self.sample.bytes()
+    }
+
+    pub fn row_bytes(self) -> usize {
+        self.line_bytes() * self.channels
+    }
+}
+
+/// Rows from the top down, each holding one *line* per channel: all of its red, then its green, and so on.
+///
+/// That is OpenEXR's order, and the one that SIMD code wants.
+#[derive(Debug)]
+pub struct Pixels {
+    layout: Layout,
+    buffer: Buffer,
+}
+
+impl Pixels {
+    /// A buffer with arbitrary contents, for the caller to fill.
+    pub fn allocate(layout: Layout) -> Result<Self> {
+        let len = layout.row_bytes().checked_mul(layout.size.height);
+        let len = len.ok_or_else(|| Error::new(format!("{} does not fit in memory", layout.size)))?;
+        Ok(Self { layout, buffer: Buffer::new(len)? })
+    }
+
+    /// Fills every row, on all threads.
+    pub fn from_rows(layout: Layout, fill: impl Fn(usize, &mut [u8]) + Sync) -> Result<Self> {
+        let mut pixels = Self::allocate(layout)?;
+        pixels.rows_mut().enumerate().for_each(|(y, row)| fill(y, row));
+        Ok(pixels)
+    }
+
+    /// Takes whole pixels one after another, `layout.channels` floats each.
+    pub fn from_floats(size: Size, channels: usize, values: &[f32]) -> Result<Self> {
+        let layout = Layout { size, channels, sample: Sample::F32 };
+        let rows: &[u8] = bytemuck::cast_slice(values);
+        Self::from_rows(layout, |y, row| {
+            super::interleave::separate(layout, &rows[y * row.len()..][..row.len()], channels, row);
+        })
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    pub fn size(&self) -> Size {
+        self.layout.size
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.buffer
+    }
+
+    pub fn row(&self, y: usize) -> &[u8] {
+        &self.buffer[y * self.layout.row_bytes()..][..self.layout.row_bytes()]
+    }
+
+    pub fn line(&self, y: usize, channel: usize) -> &[u8] {
+        &self.row(y)[channel * self.layout.line_bytes()..][..self.layout.line_bytes()]
+    }
+
+    /// Red, green, blue and alpha of one row, as four lines of floats.
+    pub fn rgba_lines(&self, y: usize) -> [Vec<f32>; 4] {
+        std::array::from_fn(|channel| {
+            let mut values = vec![1.0; self.size().width];
+            if channel < self.layout.channels {
+                self.layout.sample.load(self.line(y, channel), &mut values);
+            }
+            values
+        })
+    }
+
+    pub fn rows_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [u8]> {
+        self.buffer.par_chunks_exact_mut(self.layout.row_bytes()).with_min_len(ROWS_PER_TASK)
+    }
+
+    /// Whether there is no alpha, or only alpha of exactly 1.
+    pub fn is_opaque(&self) -> bool {
+        if self.layout.channels < 4 {
+            return true;
+        }
+        let mut ones = vec![0u32; self.layout.line_bytes().div_ceil(4)];
+        let ones = &mut bytemuck::cast_slice_mut(&mut ones)[..self.layout.line_bytes()];
+        self.layout.sample.fill(ones, 1.0);
+        (0..self.size().height).into_par_iter().with_min_len(4 * ROWS_PER_TASK).all(|y| self.line(y, 3) == ones)
+    }
+
+    /// Copies `window` out, as samples of type `sample`. Whatever lies beyond the edges is zero.
+    pub fn cut(&self, window: Rect, sample: Sample) -> Result<Self> {
+        let layout = Layout { size: window.size, sample, ..self.layout };
+        let Size { width, height } = self.size();
+        let (left, right) = (window.x.max(0), window.right().min(width as i64));
+        let (from_bytes, to_bytes) = (self.layout.sample.bytes(), sample.bytes());
+        Self::from_rows(layout, |y, row| {
+            row.fill(0);
+            let y = y as i64 + window.y;
+            if left >= right || !(0..height as i64).contains(&y) {
+                return;
+            }
+            for (channel, line) in row.chunks_exact_mut(layout.line_bytes()).enumerate() {
+                let from = &self.line(y as usize, channel)[left as usize * from_bytes..right as usize * from_bytes];
+                let to = &mut line[(left - window.x) as usize * to_bytes..(right - window.x) as usize * to_bytes];
+                self.layout.sample.convert(from, sample, to);
+            }
+        })
+    }
+}

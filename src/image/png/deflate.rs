@@ -1,0 +1,80 @@
+//! One zlib stream (RFC 1950, RFC 1951) built from segments that are compressed independently.
+//!
+//! A segment holds no final block and ends on a byte, so segments can simply be laid end to end.
+
+use zlib_rs::{Deflate, DeflateFlush};
+
+use crate::image::Compression;
+
+pub const STREAM_START: [u8; 2] = [0x78, 0x01];
+
+/// An empty final block, then the Adler-32 of all the data.
+pub fn stream_end(checksum: u32) -> Vec<u8> {
+    [&[0x03, 0x00], &checksum.to_be_bytes()[..]].concat()
+}
+
+pub struct Segment {
+    pub bytes: Vec<u8>,
+    /// The Adler-32 of the data.
+    pub checksum: u32,
+}
+
+pub fn segment(data: &[u8], compression: Compression) -> Segment {
+    let fast = by_fdeflate(data);
+    // fdeflate's one Huffman table suits renders and photographs. Flat graphics need matches, and find them quickly.
+    let level = match compression {
+        Compression::Small => 8,
+        _ if fast.bytes.len() < data.len() / 8 => 6,
+        _ => return fast,
+    };
+    let searched = by_zlib(data, level);
+    if searched.len() < fast.bytes.len() { Segment { bytes: searched, ..fast } } else { fast }
+}
+
+/// fdeflate writes only whole streams of one block, so this takes that block out and makes it an inner one.
+fn by_fdeflate(data: &[u8]) -> Segment {
+    let mut compressor = fdeflate::Compressor::new(Vec::with_capacity(data.len())).expect("writing to memory");
+    compressor.write_data(data).expect("writing to memory");
+    let mut bytes = compressor.finish().expect("writing to memory");
+    let checksum = u32::from_be_bytes(*bytes.last_chunk().expect("a zlib stream ends with its checksum"));
+    bytes.truncate(bytes.len() - 4);
+    bytes.drain(..STREAM_START.len());
+    bytes[0] &= !1; // BFINAL
+
+    // An empty stored block realigns the stream, and starts with three zero bits. fdeflate's end-of-block code ends
+    // in a one, so the zeros above it are padding, and may serve as those three.
+    if bytes[bytes.len() - 1].leading_zeros() < 3 {
+        bytes.push(0);
+    }
+    bytes.extend([0x00, 0x00, 0xff, 0xff]);
+    Segment { bytes, checksum }
+}
+
+fn by_zlib(data: &[u8], level: i32) -> Vec<u8> {
+    let mut deflate = Deflate::new(level, false, 15);
+    let mut bytes = vec![0; zlib_rs::compress_bound(data.len()) + 16];
+    deflate.compress(data, &mut bytes, DeflateFlush::SyncFlush).expect("the buffer is longer than the bound");
+    bytes.truncate(deflate.total_out() as usize);
+    bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn segments_ending_at_every_bit_join_into_one_stream() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let pieces: Vec<Vec<u8>> =
+            (1..200).map(|len| (0..len).map(|_| random.u8(..5)).collect()).chain([vec![0; 5000]]).collect();
+        let data = pieces.concat();
+        for compression in [Compression::Fast, Compression::Small] {
+            let segments = pieces.iter().flat_map(|piece| segment(piece, compression).bytes);
+            let stream: Vec<u8> =
+                STREAM_START.into_iter().chain(segments).chain(stream_end(libdeflater::adler32(&data))).collect();
+            let mut inflated = vec![0; data.len()];
+            libdeflater::Decompressor::new().zlib_decompress(&stream, &mut inflated).unwrap();
+            assert_eq!(inflated, data);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Replaces NaN and infinity, which WGSL leaves undefined and a bloom pyramid would spread over the frame.
+
+use bytemuck::cast_slice;
+use fearless_simd::{Level, dispatch};
+use half::f16;
+use rayon::prelude::*;
+
+use super::{HALF_MAX, Layout, Pixels, Rect, Sample};
+
+/// How many repaired pixels are located.
+const LOCATED: usize = 16;
+
+/// What a look at every pixel found.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Survey {
+    /// Pixels that held NaN or infinity in any channel.
+    pub repaired: u64,
+    /// The first few of them, in the file's coordinates.
+    pub repaired_at: Vec<[i64; 2]>,
+    /// The largest colour value as stored, after repair.
+    pub peak: f32,
+}
+
+impl Survey {
+    fn merge(mut self, below: Self) -> Self {
+        self.repaired += below.repaired;
+        self.repaired_at.extend(below.repaired_at.into_iter().take(LOCATED - self.repaired_at.len()));
+        self.peak = self.peak.max(below.peak);
+        self
+    }
+}
+
+/// Turns NaN and −∞ into 0 and +∞ into the largest half. `window` is where the pixels lie in their file.
+pub fn repair(pixels: &mut Pixels, window: Rect) -> Survey {
+    let layout = pixels.layout();
+    if !layout.sample.is_float() {
+        return Survey { peak: 1.0, ..Survey::default() };
+    }
+    let survey_row = |(y, row): (usize, &mut [u8])| {
+        let (colour, alpha) = row.split_at(3 * layout.line_bytes());
+        match (finite_peak(layout.sample, colour), finite_peak(layout.sample, alpha)) {
+            (Some(peak), Some(_)) => Survey { peak, ..Survey::default() },
+            _ => repair_row(layout, row, [window.x, window.y + y as i64]),
+        }
+    };
+    pixels.rows_mut().enumerate().map(survey_row).reduce(Survey::default, Survey::merge)
+}
+
+/// The largest value, or `None` if any is not finite. Positive floats order as their bits do.
+fn finite_peak(sample: Sample, stored: &[u8]) -> Option<f32> {
+    macro_rules! scan {
+        ($bits:ty, $infinity:expr) => {{
+            let (peak, magnitude) = dispatch!(Level::new(), _simd => cast_slice::<u8, $bits>(stored)
+                .iter()
+                .fold((0, 0), |(peak, magnitude), &bits| (bits.max(peak), (bits & <$bits>::MAX).max(magnitude))));
+            (magnitude < $infinity).then_some(peak)
+        }};
+    }
+    match sample {
+        Sample::F16 => scan!(i16, 0x7c00).map(|bits| f16::from_bits(bits as u16).to_f32()),
+        _ => scan!(i32, 0x7f80_0000).map(|bits| f32::from_bits(bits as u32)),
+    }
+}
+
+fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2]) -> Survey {
+    let width = layout.size.width;
+    let mut values = vec![0.0; width * layout.channels];
+    let mut bad = vec![false; width];
+    layout.sample.load(row, &mut values);
+    for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| !value.is_finite()) {
+        let brightest = if index < 3 * width { HALF_MAX } else { 1.0 };
+        *value = if *value == f32::INFINITY { brightest } else { 0.0 };
+        bad[index % width] = true;
+    }
+    layout.sample.store(&values, row);
+    let places = || (0..width).filter(|&x| bad[x]).map(|x| [left + x as i64, y]);
+    Survey {
+        repaired: places().count() as u64,
+        repaired_at: places().take(LOCATED).collect(),
+        peak: values[..3 * width].iter().copied().fold(0.0, f32::max),
+    }
+}

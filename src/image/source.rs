@@ -1,0 +1,95 @@
+//! The bytes of an input, which many threads can read at once.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use positioned_io::{ReadAt, Size, SizeCursor};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::Result;
+
+/// A file, or the bytes that came down a pipe.
+#[derive(Debug)]
+pub enum Source {
+    File { file: File, len: u64 },
+    Memory(Vec<u8>),
+}
+
+impl Source {
+    /// Opens a file; `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::drain(io::stdin().lock());
+        }
+        let file = File::open(path)?;
+        match file.metadata()? {
+            metadata if metadata.is_file() => Ok(Self::File { file, len: metadata.len() }),
+            _ => Self::drain(file),
+        }
+    }
+
+    /// Reads a pipe to its end, unless it starts like no image at all.
+    fn drain(mut pipe: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        pipe.by_ref().take(super::FileFormat::PROBE_BYTES as u64).read_to_end(&mut bytes)?;
+        super::FileFormat::recognise(&bytes)?;
+        pipe.read_to_end(&mut bytes)?;
+        Ok(Self::Memory(bytes))
+    }
+
+    pub fn len(&self) -> u64 {
+        match self {
+            Self::File { len, .. } => *len,
+            Self::Memory(bytes) => bytes.len() as u64,
+        }
+    }
+
+    /// Replaces the contents of `bytes` with `len` bytes from `offset`. A false length allocates nothing.
+    pub fn read_into(&self, offset: u64, len: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
+        if offset.saturating_add(len) > self.len() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        bytes.try_reserve((len as usize).saturating_sub(bytes.len()))?;
+        bytes.resize(len as usize, 0);
+        self.read_exact_at(offset, bytes)
+    }
+
+    pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.read_into(offset, len, &mut bytes).map(|()| bytes)
+    }
+
+    /// A reader from the start, for decoders that take a stream.
+    pub fn stream(&self) -> BufReader<SizeCursor<&Self>> {
+        BufReader::with_capacity(1 << 16, SizeCursor::new(self))
+    }
+
+    /// A hash of the contents.
+    pub fn digest(&self) -> Result<u128> {
+        const BLOCK: u64 = 1 << 17;
+        let hash_block = |bytes: &mut Vec<u8>, block: u64| {
+            self.read_into(block * BLOCK, BLOCK.min(self.len() - block * BLOCK), bytes)?;
+            Ok(xxh3_128(bytes).to_le_bytes())
+        };
+        let hashes: io::Result<Vec<_>> =
+            (0..self.len().div_ceil(BLOCK)).into_par_iter().map_init(Vec::new, hash_block).collect();
+        Ok(xxh3_128(hashes?.as_flattened()))
+    }
+}
+
+impl ReadAt for Source {
+    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Self::File { file, .. } => file.read_at(offset, bytes),
+            Self::Memory(memory) => memory.read_at(offset, bytes),
+        }
+    }
+}
+
+impl Size for &Source {
+    fn size(&self) -> io::Result<Option<u64>> {
+        Ok(Some(self.len()))
+    }
+}

@@ -1,0 +1,110 @@
+//! Encodes an image in any format.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::interleave::interleave;
+use super::{Encode, FileFormat, Image, Pixels, Stamp, exr, hdr, icc, jpeg, png, tiff, write_whole};
+use crate::error::contain;
+use crate::{Error, Result};
+
+/// When a format that can hold alpha gets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alpha {
+    UnlessOpaque,
+    Always,
+}
+
+/// The bytes of a file, in the pieces that the threads made.
+#[derive(Debug)]
+pub struct Encoded(pub(super) Vec<Vec<u8>>);
+
+impl Encoded {
+    /// Encodes an image that is already in the colour space and sample type that `format` takes.
+    pub(crate) fn new(
+        image: &Image,
+        format: FileFormat,
+        settings: &Encode,
+        alpha: Alpha,
+        stamp: Stamp,
+    ) -> Result<Self> {
+        let channels = match (format, alpha) {
+            (FileFormat::RawRgba, _) => 4,
+            _ if !format.has_alpha() => 3,
+            (_, Alpha::Always) => 4,
+            (_, Alpha::UnlessOpaque) if !image.opaque => 4,
+            _ => 3,
+        };
+        let text = stamp.unsealed();
+        let pieces = contain(|| match format {
+            FileFormat::Exr => exr::write(image, settings, &text),
+            FileFormat::Hdr => Ok(hdr::write(image, &text)),
+            FileFormat::Png => png::write(image, channels, settings.compression, &text),
+            FileFormat::Jpeg => jpeg::write(image, settings.quality, &text),
+            FileFormat::Tiff => tiff::write(image, channels, settings.compression, &text),
+            FileFormat::WebP => webp(image, channels, &text),
+            FileFormat::RawRgb | FileFormat::RawRgba => {
+                Ok(strips(image.size().height, 32).map(|rows| interleaved(&image.pixels, rows, channels)).collect())
+            }
+        })?;
+        let mut encoded = Self(pieces);
+        if !matches!(format, FileFormat::RawRgb | FileFormat::RawRgba) {
+            stamp.seal(&mut encoded, format);
+        }
+        Ok(encoded)
+    }
+
+    /// Writes the file so that it appears whole or not at all, making missing folders.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_whole(path.as_ref(), |file| self.write_to(file))
+    }
+
+    /// Writes the bytes to a stream.
+    pub fn write_to(&self, stream: &mut dyn Write) -> io::Result<()> {
+        self.0.iter().try_for_each(|piece| stream.write_all(piece))
+    }
+}
+
+/// Rows `rows` as whole pixels of `channels` samples.
+pub(super) fn interleaved(pixels: &Pixels, rows: std::ops::Range<usize>, channels: usize) -> Vec<u8> {
+    let row_bytes = pixels.layout().line_bytes() * channels;
+    let mut bytes = vec![0; row_bytes * rows.len()];
+    let each_row = bytes.par_chunks_exact_mut(row_bytes).zip(rows).with_min_len(64);
+    each_row.for_each(|(row, y)| interleave(pixels.layout(), pixels.row(y), channels, row));
+    bytes
+}
+
+/// Splits the rows into runs of `rows`, for threads to encode side by side.
+pub(super) fn strips(height: usize, rows: usize) -> impl IndexedParallelIterator<Item = std::ops::Range<usize>> {
+    (0..height.div_ceil(rows)).into_par_iter().map(move |strip| strip * rows..height.min((strip + 1) * rows))
+}
+
+/// Refuses a picture that is too wide or too tall for a format.
+pub(super) fn check_sides(image: &Image, format: FileFormat, longest: usize) -> Result<()> {
+    if image.size().width.max(image.size().height) > longest {
+        let message =
+            format!("{} is too large for {}, which ends at {longest} pixels a side", image.size(), format.name());
+        return Err(Error::new(message).hint("write a PNG, or add a `resize` pass"));
+    }
+    Ok(())
+}
+
+fn webp(image: &Image, channels: usize, stamp: &str) -> Result<Vec<Vec<u8>>> {
+    check_sides(image, FileFormat::WebP, 16383)?;
+    let size = image.size();
+    let mut file = Vec::new();
+    let mut encoder = image_webp::WebPEncoder::new(&mut file);
+    if let Some(profile) = icc::profile_of(image.header.color)? {
+        encoder.set_icc_profile(profile);
+    }
+    let xmp = format!(
+        r#"<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreatorTool="{stamp}"/></rdf:RDF></x:xmpmeta>"#
+    );
+    encoder.set_xmp_metadata(xmp.into_bytes());
+    let color = if channels == 4 { image_webp::ColorType::Rgba8 } else { image_webp::ColorType::Rgb8 };
+    let pixels = interleaved(&image.pixels, 0..size.height, channels);
+    encoder.encode(&pixels, size.width as u32, size.height as u32, color).map_err(Error::new)?;
+    Ok(vec![file])
+}

@@ -1,0 +1,54 @@
+//! Post-processing for rendered images: tone mapping, bloom, anti-aliasing, grading and your own WGSL.
+//!
+//! A [`Chain`] is a checked list of passes. A [`Processor`] plans it for the frames that it is given, and runs the plan
+//! on a [`Device`]: a GPU through wgpu, or a built-in engine that runs the same WGSL on the CPU.
+//!
+//! ```
+//! use postfx::{Chain, Device, DeviceKind, FileFormat, Options, Processor};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let output = folder.path().join("out.png");
+//! let chain = Chain::load("bloom_aces_fxaa", &["tonemap.ev=0.5".parse()?])?;
+//! let processor = Processor::new(chain, Device::start(DeviceKind::Auto, None), Options::default());
+//! let frame = processor.read("samples/scene.exr")?;
+//! processor.run(&frame, FileFormat::Png)?.save(&output)?;
+//! # assert_eq!(postfx::ImageFile::open(&output)?.read(&Default::default())?.size(), postfx::Size::new(960, 540));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`batch`] runs whole shots. The work inside a frame is shared out on rayon's global pool.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+pub mod batch;
+pub mod manual;
+pub mod presets;
+pub mod report;
+pub mod sheet;
+
+mod chain;
+mod color;
+mod cpu;
+mod diagnostic;
+mod effects;
+mod error;
+mod gpu;
+mod graph;
+mod image;
+mod params;
+mod pattern;
+mod plan;
+mod processor;
+mod shader;
+mod text;
+
+pub use chain::{Chain, InvalidChain, Override};
+pub use color::ColorSpace;
+pub use diagnostic::Diagnostic;
+pub use error::{Error, Result, contain};
+pub use gpu::{AdapterInfo, adapters};
+pub use graph::Format;
+pub use image::{FileFormat, Image, ImageFile, ImageInfo, ReadOptions, Size, stop_writing, write_whole};
+pub use processor::{Device, DeviceKind, DeviceReport, Frame, Options, Processor, Rendered};
+pub use text::printable;

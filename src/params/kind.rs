@@ -1,0 +1,130 @@
+//! What a parameter accepts: checked, described and turned into JSON Schema from one declaration.
+
+use std::fmt;
+
+use serde_json::json;
+
+use super::Value;
+use crate::image::Size;
+use crate::{Error, Result, text};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// The least and the greatest.
+    Number(f64, f64),
+    Integer(f64, f64),
+    /// One number for all channels, or one for each.
+    Color(f64, f64),
+    Flag,
+    Choice(fn() -> Vec<&'static str>),
+    Text,
+    /// A path to a file that exists.
+    File,
+    Size,
+    /// A name or a list of them.
+    Names,
+    Table,
+    /// A list of tables.
+    Tables,
+}
+
+/// The names of a table of choices.
+pub fn names<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
+    table.iter().map(|(name, _)| *name).collect()
+}
+
+pub fn size_of(value: &Value) -> Option<Size> {
+    match value {
+        Value::Text(text) => text.parse().ok(),
+        Value::List(sides) if sides.len() == 2 => format!("{}x{}", sides[0].value, sides[1].value).parse().ok(),
+        _ => None,
+    }
+}
+
+impl Kind {
+    pub fn takes_text(self) -> bool {
+        matches!(self, Self::Choice(_) | Self::Text | Self::File)
+    }
+
+    pub fn check(self, key: &str, value: &Value) -> Result<()> {
+        let wrong = |found: String| Err(Error::new(format!("`{key}` {found}")).hint(format!("give {self}")));
+        let is_list_of = |is_right: fn(&Value) -> bool| matches!(value, Value::List(items) if items.iter().all(|item| is_right(&item.value)));
+        match (self, value) {
+            (Self::Number(..) | Self::Integer(..) | Self::Color(..), Value::Number(number)) if !number.is_finite() => {
+                wrong("is not finite".into())
+            }
+            (Self::Integer(..), Value::Number(number)) if number.fract() != 0.0 => {
+                wrong(format!("is {number}, which is not a whole number"))
+            }
+            (Self::Number(min, max) | Self::Integer(min, max) | Self::Color(min, max), Value::Number(number)) => {
+                if (min..=max).contains(number) {
+                    Ok(())
+                } else {
+                    wrong(format!("is {}, which is out of range", short(*number)))
+                }
+            }
+            (Self::Color(min, max), Value::List(items)) if items.len() == 3 => {
+                items.iter().try_for_each(|item| Self::Number(min, max).check(key, &item.value))
+            }
+            (Self::Choice(choices), Value::Text(choice)) if !choices().contains(&choice.as_str()) => {
+                Err(Error::new(format!("unknown {key} `{choice}`")).hint(text::suggest(choice, choices())))
+            }
+            (Self::Text | Self::File | Self::Names, Value::Text(text)) if text.is_empty() => wrong("is empty".into()),
+            (Self::Choice(_) | Self::Text | Self::File | Self::Names, Value::Text(_))
+            | (Self::Flag, Value::Flag(_))
+            | (Self::Table, Value::Table(_)) => Ok(()),
+            (Self::Size, _) if size_of(value).is_some() => Ok(()),
+            (Self::Size, Value::Text(_) | Value::List(_)) => wrong(format!("is {value}, which is not a size")),
+            (Self::Names, _) if is_list_of(|item| item.as_text().is_some()) => Ok(()),
+            (Self::Tables, _) if is_list_of(|item| matches!(item, Value::Table(_))) => Ok(()),
+            (Self::Tables, _) => Err(Error::new(format!("`{key}` cannot be {}", value.sort()))
+                .hint(format!("start each with `[[{key}]]`, in double brackets"))),
+            _ => wrong(format!("cannot be {}", value.sort())),
+        }
+    }
+
+    pub fn schema(self) -> serde_json::Value {
+        let fixed_list =
+            |items, len: usize| json!({ "type": "array", "items": items, "minItems": len, "maxItems": len });
+        match self {
+            Self::Number(min, max) => json!({ "type": "number", "minimum": min, "maximum": max }),
+            Self::Integer(min, max) => json!({ "type": "integer", "minimum": min as i64, "maximum": max as i64 }),
+            Self::Color(min, max) => {
+                json!({ "anyOf": [Self::Number(min, max).schema(), fixed_list(Self::Number(min, max).schema(), 3)] })
+            }
+            Self::Flag => json!({ "type": "boolean" }),
+            Self::Choice(choices) => json!({ "enum": choices() }),
+            Self::Text | Self::File => json!({ "type": "string", "minLength": 1 }),
+            Self::Size => {
+                json!({ "anyOf": [{ "type": "string", "pattern": "^ *[0-9]+ *[xX×] *[0-9]+ *$" }, fixed_list(json!({ "type": "integer", "minimum": 1 }), 2)] })
+            }
+            Self::Names => {
+                json!({ "anyOf": [{ "type": "string" }, { "type": "array", "items": { "type": "string" } }] })
+            }
+            Self::Table => json!({ "type": "object" }),
+            Self::Tables => json!({ "type": "array", "items": { "type": "object" } }),
+        }
+    }
+}
+
+fn short(number: f64) -> String {
+    if number.abs() >= 1e10 { format!("{number:e}") } else { number.to_string() }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Number(min, max) => write!(f, "a number from {} to {}", short(min), short(max)),
+            Self::Integer(min, max) => write!(f, "a whole number from {min} to {max}"),
+            Self::Color(min, max) => write!(f, "one number or three, from {} to {}", short(min), short(max)),
+            Self::Flag => f.write_str("`true` or `false`"),
+            Self::Choice(choices) => write!(f, "one of {}", text::list(choices())),
+            Self::Text => f.write_str("text in quotes"),
+            Self::File => f.write_str("a path in quotes"),
+            Self::Size => f.write_str("a size such as \"1920x1080\""),
+            Self::Names => f.write_str("a list of names"),
+            Self::Table => f.write_str("a table"),
+            Self::Tables => f.write_str("a list of tables"),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The bandwidth ledger. It models traffic, not time.
+
+use super::{Plan, Texture};
+
+/// The bytes that one frame moves and holds.
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    /// For each step, every texture that it reads or writes, at that texture's size.
+    pub step_bytes: Vec<u64>,
+    pub total_bytes: u64,
+    /// The inputs and all slots.
+    pub peak_bytes: u64,
+    /// To the device and back.
+    pub transfer_bytes: u64,
+}
+
+fn sum(bytes: impl IntoIterator<Item = u64>) -> u64 {
+    bytes.into_iter().fold(0, u64::saturating_add)
+}
+
+impl Ledger {
+    pub fn of(plan: &Plan) -> Self {
+        let bytes_of = |&index: &usize| plan.textures[index].bytes();
+        let step_bytes: Vec<u64> =
+            plan.steps.iter().map(|step| sum(step.reads.iter().chain([&step.writes]).map(bytes_of))).collect();
+        let slots = (0..plan.slots).filter_map(|slot| plan.textures.iter().find(|texture| texture.slot == Some(slot)));
+        Self {
+            total_bytes: sum(step_bytes.iter().copied()),
+            step_bytes,
+            peak_bytes: sum(plan.inputs().iter().chain(slots).map(Texture::bytes)),
+            transfer_bytes: plan
+                .steps
+                .last()
+                .map_or(0, |last| sum(plan.inputs().iter().map(Texture::bytes).chain([bytes_of(&last.writes)]))),
+        }
+    }
+}

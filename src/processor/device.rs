@@ -1,0 +1,152 @@
+//! Which device runs a plan, and the fall back from a GPU to the CPU engine.
+
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::gpu::{self, Gpu};
+use crate::image::Pixels;
+use crate::plan::Plan;
+use crate::shader::FrameValues;
+use crate::{Error, Result, cpu, text};
+
+/// What to run on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DeviceKind {
+    /// A hardware GPU where there is one and it can do the work, else the CPU engine.
+    #[default]
+    Auto,
+    /// wgpu, on any adapter, software ones too.
+    Gpu,
+    /// The built-in engine.
+    Cpu,
+}
+
+impl FromStr for DeviceKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        text::choose("device", name, &[("auto", Self::Auto), ("gpu", Self::Gpu), ("cpu", Self::Cpu)])
+    }
+}
+
+/// A device that is starting or has started. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Device {
+    kind: DeviceKind,
+    gpu: Arc<OnceLock<Result<Arc<Gpu>>>>,
+}
+
+/// What ran a frame, and why.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct DeviceReport {
+    /// `gpu` or `cpu`.
+    pub kind: &'static str,
+    /// The adapter's name, or a description of the engine.
+    pub name: String,
+    /// Why this one.
+    pub reason: String,
+}
+
+impl Device {
+    /// Returns at once: a GPU starts on a thread of its own, while the first file decodes.
+    /// Naming an adapter, by part of its name, asks for a GPU.
+    pub fn start(kind: DeviceKind, adapter: Option<&str>) -> Self {
+        let kind = if kind == DeviceKind::Auto && adapter.is_some() { DeviceKind::Gpu } else { kind };
+        let gpu = Arc::new(OnceLock::new());
+        let (opened, adapter) = (gpu.clone(), adapter.map(String::from));
+        match kind {
+            DeviceKind::Cpu => drop(gpu.set(Err(Error::new("it was asked for")))),
+            DeviceKind::Auto if !gpu::may_have_hardware() => {
+                drop(gpu.set(Err(Error::new("no hardware GPU was found"))))
+            }
+            _ => drop(std::thread::spawn(move || {
+                opened.set(Gpu::open(adapter.as_deref(), kind == DeviceKind::Auto).map(Arc::new))
+            })),
+        }
+        Self { kind, gpu }
+    }
+
+    /// Waits for the device, and fails if a GPU was asked for and none starts.
+    pub fn ready(&self) -> Result<DeviceReport> {
+        match self.gpu.wait() {
+            Ok(gpu) => {
+                let reason = if self.kind == DeviceKind::Gpu { "it was asked for" } else { "a hardware GPU was found" };
+                Ok(DeviceReport { kind: "gpu", name: gpu.info.name.clone(), reason: reason.into() })
+            }
+            Err(error) => self.fall_back(error),
+        }
+    }
+
+    /// Whether a GPU was asked for, and is known not to start.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.kind == DeviceKind::Gpu && self.gpu.get().is_some_and(Result::is_err)
+    }
+
+    /// The report for the CPU engine standing in after `error`, unless that is not allowed.
+    fn fall_back(&self, error: &Error) -> Result<DeviceReport> {
+        if self.kind == DeviceKind::Gpu {
+            return Err(error.clone());
+        }
+        Ok(DeviceReport {
+            kind: "cpu",
+            name: format!("built-in engine, {}", text::count(rayon::current_num_threads(), "thread")),
+            reason: error.message().into(),
+        })
+    }
+}
+
+/// A plan, and whatever has been compiled from it.
+pub struct Executable {
+    pub plan: Arc<Plan>,
+    device: Device,
+    on_gpu: OnceLock<Result<gpu::Program>>,
+    on_cpu: OnceLock<Result<cpu::Engine>>,
+    /// Once the GPU has failed at this plan, it is not tried again.
+    gpu_failure: OnceLock<Error>,
+}
+
+pub struct Executed {
+    pub pixels: Arc<Pixels>,
+    pub device: DeviceReport,
+    /// Whether the CPU engine stood in for a GPU that failed.
+    pub fell_back: bool,
+    /// For each step.
+    pub times: Vec<Duration>,
+}
+
+impl Executable {
+    pub fn new(plan: Plan, device: Device) -> Self {
+        Self {
+            plan: Arc::new(plan),
+            device,
+            on_gpu: OnceLock::new(),
+            on_cpu: OnceLock::new(),
+            gpu_failure: OnceLock::new(),
+        }
+    }
+
+    pub fn run(&self, inputs: &[Arc<Pixels>], values: FrameValues, profile: bool) -> Result<Executed> {
+        let mut device = self.device.ready()?;
+        if self.plan.steps.is_empty() {
+            return Ok(Executed { pixels: inputs[0].clone(), device, fell_back: false, times: Vec::new() });
+        }
+        if let Ok(gpu) = self.device.gpu.wait() {
+            let program = self
+                .gpu_failure
+                .get()
+                .map_or_else(|| self.on_gpu.get_or_init(|| gpu::Program::new(gpu, &self.plan)).as_ref(), Err);
+            match program.map_err(Error::clone).and_then(|program| program.run(&self.plan, inputs, values, profile)) {
+                Ok((pixels, times)) => {
+                    return Ok(Executed { pixels: Arc::new(pixels), device, fell_back: false, times });
+                }
+                Err(error) => device = self.device.fall_back(&error).inspect(|_| drop(self.gpu_failure.set(error)))?,
+            }
+        }
+        let engine = self.on_cpu.get_or_init(|| cpu::Engine::new(&self.plan)).as_ref().map_err(Error::clone)?;
+        let (pixels, times) = engine.run(inputs, values)?;
+        Ok(Executed { pixels: Arc::new(pixels), device, fell_back: self.gpu_failure.get().is_some(), times })
+    }
+}

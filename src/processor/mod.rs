@@ -1,0 +1,221 @@
+//! Runs a chain on frames, planning and compiling once for each kind of frame.
+
+mod device;
+mod frame;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+pub use device::{Device, DeviceKind, DeviceReport};
+pub use frame::{Frame, FrameFiles};
+
+use crate::Result;
+use crate::chain::{Chain, Target};
+use crate::graph::InputSpec;
+use crate::image::{Alpha, Encode, Encoded, FileFormat, Header, Image, ImageFile, ReadOptions, Rect, Stamp};
+use crate::plan::Plan;
+use crate::shader::FrameValues;
+use device::Executable;
+
+/// How many plans stay compiled. Each may hold a GPU's textures.
+const KEPT_PLANS: usize = 8;
+
+/// How a [`Processor`] works.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How inputs are read.
+    pub read: ReadOptions,
+    /// Makes one step of each pass, as it is written.
+    pub no_merge: bool,
+    /// Times each step.
+    pub profile: bool,
+}
+
+/// What a plan depends on, besides the chain.
+#[derive(PartialEq)]
+struct PlanKey {
+    inputs: Vec<InputSpec>,
+    target: Target,
+    is_for_metering: bool,
+}
+
+type Planned = Arc<OnceLock<Result<Arc<Executable>>>>;
+
+/// A chain, ready to run on a device. Several threads may share one; they should not be rayon's, as it waits on locks.
+pub struct Processor {
+    pub(crate) chain: Chain,
+    pub(crate) device: Device,
+    pub(crate) options: Options,
+    /// The most recently used comes last.
+    plans: Mutex<Vec<(PlanKey, Planned)>>,
+}
+
+/// A finished picture, and how it was made.
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    /// In the colour space and sample type of the format that it was made for.
+    pub image: Image,
+    /// What ran it.
+    pub device: DeviceReport,
+    /// What went less than well: repaired pixels, clipped highlights, a GPU that failed.
+    pub warnings: Vec<String>,
+    /// The exposure that `auto_exposure` used, in stops.
+    pub ev: Option<f64>,
+    /// From handing the pixels to the device until they were back.
+    pub elapsed: Duration,
+    pub(crate) step_times: Vec<Duration>,
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) format: FileFormat,
+    pub(crate) settings: Encode,
+}
+
+impl Processor {
+    /// Nothing is compiled until the first frame shows what is needed.
+    pub fn new(chain: Chain, device: Device, options: Options) -> Self {
+        Self { chain, device, options, plans: Mutex::default() }
+    }
+
+    /// The chain that it runs.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// Reads an image, and the layers and files that the chain's `[inputs]` name.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Frame> {
+        FrameFiles::open(&self.chain, ImageFile::open(path)?, None)?.read(&self.chain, &self.options.read)
+    }
+
+    /// Runs the chain, and converts the result to what a file of `format` holds.
+    pub fn run(&self, frame: &Frame, format: FileFormat) -> Result<Rendered> {
+        self.render(frame, Target::File(format), false)
+    }
+
+    /// The average level of a frame as the metering pass sees it. It is always found on the CPU, so that every machine
+    /// of a farm gets the same number.
+    pub(crate) fn level(&self, frame: &Frame) -> Result<Option<f64>> {
+        let Some((meter, texture)) = self.chain.meter() else { return Ok(None) };
+        let source = &frame.images[0];
+        if texture == self.chain.source && !source.header.color.is_encoded() && !source.header.color.straight {
+            return Ok(meter.level(source));
+        }
+        Ok(meter.level(&self.render(frame, Target::Texture(texture.into()), true)?.image))
+    }
+
+    pub(crate) fn render(&self, frame: &Frame, target: Target, is_for_metering: bool) -> Result<Rendered> {
+        let ev = match (self.chain.meter().filter(|_| !is_for_metering), frame.ev) {
+            (None, _) => None,
+            (Some(_), Some(ev)) => Some(ev),
+            (Some((meter, _)), None) => Some(meter.ev(self.level(frame)?.map(|level| (level, 1.0)))),
+        };
+        let (format, settings) = match target {
+            Target::File(format) => (format, self.chain.encode),
+            _ => (FileFormat::Exr, Encode { keep_layers: false, ..Encode::DEFAULT }),
+        };
+        let keeps_data_window = format == FileFormat::Exr;
+        let canvases = frame.on_canvas(&self.chain, keeps_data_window, self.options.read.max_pixels)?;
+        let executable =
+            self.executable(PlanKey { inputs: canvases.iter().map(InputSpec::of).collect(), target, is_for_metering })?;
+        let plan = executable.plan.clone();
+
+        let values = FrameValues { number: frame.number as i32, gain: ev.unwrap_or(0.0).exp2() as f32 };
+        let inputs: Vec<_> = canvases.iter().map(|image| image.pixels.clone()).collect();
+        let started = Instant::now();
+        let executed = executable.run(&inputs, values, self.options.profile)?;
+        let elapsed = started.elapsed();
+
+        let (header, data_window) = result_header(&frame.images[0].header, canvases[0].header.data_window, &plan);
+        let window = if keeps_data_window { data_window } else { header.display_window };
+        let opaque = plan.output.channels == 3 || executed.pixels.is_opaque();
+        let image = Image { pixels: executed.pixels, header, survey: Default::default(), opaque }.rewindowed(window)?;
+        let fallback =
+            executed.fell_back.then(|| format!("{}, so the CPU engine did the work", executed.device.reason));
+        let warnings = self.repairs(frame).chain(clipping(&plan, frame, values.gain)).chain(fallback).collect();
+        Ok(Rendered {
+            image,
+            device: executed.device,
+            warnings,
+            ev,
+            elapsed,
+            step_times: executed.times,
+            plan,
+            format,
+            settings,
+        })
+    }
+
+    fn executable(&self, key: PlanKey) -> Result<Arc<Executable>> {
+        let (inputs, target, is_for_metering) = (key.inputs.clone(), key.target.clone(), key.is_for_metering);
+        let planned = {
+            let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+            let known = plans.iter().position(|(known, _)| *known == key).map(|index| plans.remove(index).1);
+            if plans.len() == KEPT_PLANS {
+                plans.remove(0);
+            }
+            let planned = known.unwrap_or_default();
+            plans.push((key, planned.clone()));
+            planned
+        };
+        let plan = || {
+            let plan = self.chain.plan(&inputs, &target, !self.options.no_merge, self.options.read.max_pixels)?;
+            let device = if is_for_metering { Device::start(DeviceKind::Cpu, None) } else { self.device.clone() };
+            Ok(Arc::new(Executable::new(plan, device)))
+        };
+        planned.get_or_init(plan).clone()
+    }
+
+    fn repairs(&self, frame: &Frame) -> impl Iterator<Item = String> {
+        self.chain.textures().zip(&frame.images).enumerate().filter_map(|(index, (name, image))| {
+            let [x, y] = image.survey.repaired_at.first()?;
+            let place = if index == 0 { String::new() } else { format!(" in `{name}`") };
+            let first = if image.survey.repaired == 1 { "at" } else { "the first at" };
+            Some(format!(
+                "repaired {} of NaN or infinity{place}, {first} ({x}, {y})",
+                crate::text::count(image.survey.repaired as usize, "pixel")
+            ))
+        })
+    }
+}
+
+/// The header of a plan's result, and the data window that an EXR of it gets.
+fn result_header(source: &Header, canvas: Rect, plan: &Plan) -> (Header, Rect) {
+    let traits = &plan.output_traits;
+    let [x, y] = traits.frame_origin.map(|corner| corner.round() as i64);
+    let frame = Rect { x, y, size: traits.frame_size.map(|side| side.round().max(1.0) as usize).into() };
+    let header = Header { color: plan.output_color, pixel_aspect: traits.pixel_aspect, ..source.clone() };
+    if traits.size == canvas.size && frame == source.display_window.relative_to(canvas) {
+        return (Header { data_window: canvas, ..header }, source.data_window);
+    }
+    let data_window = Rect::at_origin(traits.size).relative_to(frame);
+    (Header { data_window, display_window: Rect::at_origin(frame.size), ..header }, data_window)
+}
+
+/// Says where highlights are first cut off, if the source has any that are.
+fn clipping(plan: &Plan, frame: &Frame, metered_gain: f32) -> Option<String> {
+    /// Less than this over the top is under half a code.
+    const SLACK: f64 = 1.004;
+    plan.clips.iter().find_map(|clip| {
+        let peak = f64::from(frame.images[0].survey.peak)
+            * clip.headroom.gain
+            * if clip.headroom.metered { metered_gain.into() } else { 1.0 };
+        let place = clip.pass.as_ref().map_or("in the output".into(), |pass| format!("at pass `{pass}`"));
+        (peak > SLACK).then(|| {
+            format!(
+                "HDR light up to {:.1} stops above white {} {place}; add a tone map first, such as --chain aces_fxaa",
+                peak.log2(),
+                clip.fate
+            )
+        })
+    })
+}
+
+impl Rendered {
+    /// Writes the file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.encode(Alpha::UnlessOpaque, Stamp(0)).map_err(|error| error.in_file(path.as_ref()))?.save(path)
+    }
+
+    pub(crate) fn encode(&self, alpha: Alpha, stamp: Stamp) -> Result<Encoded> {
+        Encoded::new(&self.image, self.format, &self.settings, alpha, stamp)
+    }
+}

@@ -1,0 +1,100 @@
+//! What a run did, file by file.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::PlanReport;
+use crate::processor::DeviceReport;
+use crate::text::printable;
+
+/// What became of one input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// Its output was written.
+    Written,
+    /// Its output was already there and up to date.
+    Skipped,
+    /// It has no new output.
+    Failed,
+}
+
+/// One input and its output.
+#[derive(Clone, Debug, Serialize)]
+pub struct FileReport {
+    /// The input's path.
+    pub input: String,
+    /// The output's path.
+    pub output: String,
+    /// Its frame number, if it has one.
+    pub frame: Option<i64>,
+    /// What became of it.
+    pub status: Status,
+    /// Why it failed, and what to do.
+    pub error: Option<String>,
+    /// What went less than well.
+    pub warnings: Vec<String>,
+    /// The EXR layer that was read.
+    pub layer: Option<String>,
+    /// The colour space that it was read in.
+    pub input_space: Option<String>,
+    /// How many pixels held NaN or infinity.
+    pub repaired_pixels: u64,
+    /// Where the first few of them are.
+    pub repaired_at: Vec<[i64; 2]>,
+    /// The exposure that `auto_exposure` used, in stops.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ev: Option<f64>,
+    /// `gpu` or `cpu`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<&'static str>,
+}
+
+/// The plan of the first frame that ran, the device, and every file.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunReport {
+    #[serde(flatten)]
+    pub(crate) plan: Option<PlanReport>,
+    pub(crate) device: DeviceReport,
+    /// With profiling, the median time from handing a frame to the device until it was back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) device_ms: Option<f64>,
+    /// The metered exposure, if all frames had the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) ev: Option<f64>,
+    /// In the order of the inputs.
+    pub files: Vec<FileReport>,
+}
+
+impl RunReport {
+    /// How many files have a status.
+    pub fn count(&self, status: Status) -> usize {
+        self.files.iter().filter(|file| file.status == status).count()
+    }
+}
+
+/// The short form that follows a run. It is empty if no frame ran.
+impl fmt::Display for RunReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Some(plan) = &self.plan else { return Ok(()) };
+        let DeviceReport { kind, name, reason } = &self.device;
+        writeln!(f, "{} on {kind}: {} ({})", plan.title(), printable(name), printable(reason))?;
+        if !plan.passes.is_empty() {
+            writeln!(f, "{}{}", plan.steps(false), plan.totals())?;
+        }
+        self.device_ms
+            .iter()
+            .try_for_each(|time| writeln!(f, "{time:.3} ms a frame on the device, with any compiling and transfers"))?;
+        self.ev
+            .iter()
+            .try_for_each(|ev| writeln!(f, "auto exposure: {ev:+} EV; pin it with --set auto_exposure.ev={ev}"))?;
+        if let [FileReport { input, output, layer, input_space: Some(space), status: Status::Written, .. }] =
+            &self.files[..]
+        {
+            let layer = layer.as_ref().map_or(String::new(), |layer| format!("layer {layer}, "));
+            writeln!(f, "{}", printable(&format!("{input} ({layer}{space}) -> {output}")))?;
+        }
+        Ok(())
+    }
+}

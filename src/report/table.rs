@@ -1,0 +1,124 @@
+//! The plan as text.
+
+use std::fmt::{self, Write};
+
+use super::{PlanReport, StepReport};
+use crate::text::{count, printable};
+
+fn bytes(bytes: u64) -> String {
+    match bytes {
+        ..10_000 => format!("{bytes} B"),
+        10_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+/// Lays cells out in columns, with those whose heading is in `numeric` to the right.
+fn columns(rows: &[Vec<String>], numeric: &[&str]) -> String {
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let widths: Vec<usize> = (0..rows[0].len())
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
+        .collect();
+    let mut text = String::new();
+    for row in &rows {
+        let cells = row.iter().zip(&widths).zip(&rows[0]).map(|((cell, width), heading)| {
+            if numeric.contains(&heading.as_str()) { format!("  {cell:>width$}") } else { format!("  {cell:width$}") }
+        });
+        let _ = writeln!(text, "{}", cells.collect::<String>().trim_end());
+    }
+    text
+}
+
+impl StepReport {
+    pub(super) fn title(&self) -> String {
+        if self.merged.is_empty() { self.name.clone() } else { self.merged.join(" + ") }
+    }
+}
+
+impl PlanReport {
+    pub(super) fn title(&self) -> String {
+        format!("{}{} at {}", printable(&self.chain), if self.built_in { " (built-in)" } else { "" }, self.size)
+    }
+
+    /// With `wiring`, it shows what each step reads and writes.
+    pub(super) fn steps(&self, wiring: bool) -> String {
+        let is_timed = self.passes.iter().any(|step| step.time_ms.is_some());
+        let select = |[number, step, reads, writes, size, format, slot, moved, time, rate]: [String; 10]| {
+            let wired = [reads, writes].into_iter().filter(|_| wiring);
+            [number, step]
+                .into_iter()
+                .chain(wired)
+                .chain([size, format, slot, moved])
+                .chain([time, rate].into_iter().filter(|_| is_timed))
+                .collect()
+        };
+        let heading =
+            ["#", "step", "reads", "writes", "size", "format", "slot", "moved", "ms", "GB/s"].map(String::from);
+        let steps = self.passes.iter().enumerate().map(|(index, step)| {
+            [
+                (index + 1).to_string(),
+                step.title(),
+                step.reads.join(", "),
+                step.writes.clone(),
+                step.size.to_string(),
+                step.format.to_string(),
+                step.slot.unwrap_or_default().to_string(),
+                bytes(step.bytes),
+                format!("{:.3}", step.time_ms.unwrap_or_default()),
+                format!("{:.1}", step.effective_gbps.unwrap_or_default()),
+            ]
+        });
+        columns(
+            &[heading].into_iter().chain(steps).map(select).collect::<Vec<_>>(),
+            &["#", "slot", "moved", "ms", "GB/s"],
+        )
+    }
+
+    pub(super) fn totals(&self) -> String {
+        let time: Option<f64> = self.passes.iter().map(|step| step.time_ms).sum();
+        format!(
+            "{}{}, {} ({} reused); {} moved, {} at the peak, {} transferred",
+            count(self.passes.len(), "step"),
+            time.map_or(String::new(), |time| format!(" in {time:.3} ms")),
+            count(self.physical_textures, "texture"),
+            self.reuse_count,
+            bytes(self.total_bytes),
+            bytes(self.peak_bytes),
+            bytes(self.transfer_bytes),
+        )
+    }
+
+    /// One row for each texture, with a mark under each step that it lives through.
+    fn lifetimes(&self) -> String {
+        let heading = ["texture", "slot", "lifetime", ""].map(String::from).to_vec();
+        let rows = self.textures.iter().map(|texture| {
+            let (first, last) =
+                (texture.written_by.unwrap_or(0), texture.last_read_by.unwrap_or(self.passes.len().saturating_sub(1)));
+            let start = texture.written_by.map_or("input".into(), |step| (step + 1).to_string());
+            let end = texture.last_read_by.map_or("output".into(), |step| (step + 1).to_string());
+            let bar =
+                (0..self.passes.len()).map(|step| if (first..=last).contains(&step) { '#' } else { '.' }).collect();
+            vec![
+                texture.name.clone(),
+                texture.slot.map_or("-".into(), |slot| slot.to_string()),
+                format!("{start} to {end}"),
+                bar,
+            ]
+        });
+        columns(&[heading].into_iter().chain(rows).collect::<Vec<_>>(), &["slot"])
+    }
+}
+
+/// The whole plan, as tables.
+impl fmt::Display for PlanReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "{}\n\n{}\n{}\n{}", self.title(), self.steps(true), self.lifetimes(), self.totals())?;
+        if let (Some(fps), Some(gbps)) = (self.rates.fps, self.rates.gbps) {
+            writeln!(f, "{gbps:.3} GB/s at {fps} fps")?;
+        }
+        if let (Some(budget), Some(max_fps)) = (self.rates.budget_gbps, self.rates.max_fps) {
+            writeln!(f, "{max_fps:.1} fps at most under {budget} GB/s")?;
+        }
+        Ok(())
+    }
+}

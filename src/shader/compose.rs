@@ -1,0 +1,138 @@
+//! Joins kernels into the WGSL of one step.
+
+use std::fmt::Write;
+
+use super::kernel::Literal;
+use super::{Kernel, Origin, PixelFunction, Resource, Shader, TextureRef, namespace};
+use crate::image::Size;
+
+const SHARED: &str = include_str!("../../shaders/common/step.wgsl");
+
+/// A value that a kernel takes at its own pixel.
+#[derive(Clone, Copy)]
+pub enum Operand {
+    /// The result of an earlier call in the same function.
+    Call(usize),
+    Texture(usize),
+}
+
+/// One kernel's turn in a function.
+pub struct Call<'a> {
+    pub kernel: &'a Kernel,
+    pub operands: Vec<Operand>,
+    /// What `fetch` reads, and its reach in rows.
+    pub around: Option<(Origin, usize)>,
+    pub opaque: bool,
+}
+
+#[derive(Default)]
+pub struct Composer {
+    source: String,
+    bindings: Vec<(String, Resource)>,
+    functions: Vec<PixelFunction>,
+    textures: Vec<(usize, Size)>,
+    kernels: usize,
+}
+
+fn vector(size: Size) -> String {
+    size.sides().map(|side| side as i32).wgsl()
+}
+
+fn with_alpha(color: String, opaque: bool) -> String {
+    if opaque { format!("vec4f({color}.rgb, 1.0)") } else { color }
+}
+
+impl Composer {
+    /// Declares a texture of the plan. One of a single channel reads as grey; an `unchecked` one may hold NaN.
+    pub fn texture(&mut self, texture: TextureRef, unchecked: bool) {
+        let TextureRef { index, size, channels } = texture;
+        if self.textures.iter().any(|texture| texture.0 == index) {
+            return;
+        }
+        let texel = format!("textureLoad(texture{index}, pixel, 0){}", if channels == 1 { ".rrra" } else { "" });
+        let color = with_alpha(if unchecked { format!("finite({texel})") } else { texel }, channels < 4);
+        let _ = writeln!(
+            self.source,
+            "var texture{index}: texture_2d<f32>;\nfn load{index}(pixel: vec2i) -> vec4f {{ return {color}; }}"
+        );
+        self.textures.push((index, size));
+        self.bindings.push((format!("texture{index}"), Resource::Texture(texture)));
+    }
+
+    /// Adds a function that makes the calls in turn and returns the last one's result, within ±`limit` if given.
+    pub fn function(&mut self, size: Size, calls: &[Call], limit: Option<f32>) -> Origin {
+        let mut body = String::new();
+        let mut reads = Vec::new();
+        for (index, call) in calls.iter().enumerate() {
+            let mut arguments = String::new();
+            for operand in &call.operands {
+                let _ = match *operand {
+                    Operand::Call(earlier) => write!(arguments, "color{earlier}, "),
+                    Operand::Texture(texture) => {
+                        reads.push((Origin::Texture(texture), 0));
+                        write!(arguments, "load{texture}(pixel), ")
+                    }
+                };
+            }
+            reads.extend(call.around);
+            let color = format!("{}{}({arguments}pixel)", self.instantiate(call, size), call.kernel.entry);
+            let _ = writeln!(body, "    let color{index} = {};", with_alpha(color, call.opaque));
+        }
+        let last = calls.len() - 1;
+        let result =
+            limit.map_or(format!("color{last}"), |limit| format!("within(color{last}, {})", f64::from(limit).wgsl()));
+        let name = format!("shade{}", self.functions.len());
+        let _ = writeln!(self.source, "fn {name}(pixel: vec2i) -> vec4f {{\n{body}    return {result};\n}}");
+        self.functions.push(PixelFunction { name, size, opaque: calls[last].opaque, reads });
+        Origin::Function(self.functions.len() - 1)
+    }
+
+    /// Adds a copy of a kernel in a namespace of its own, and returns that namespace's prefix.
+    fn instantiate(&mut self, call: &Call, size: Size) -> String {
+        let Kernel { source, params, resources, .. } = call.kernel;
+        let mut provided = vec![("output_size", format!("const output_size = {};", vector(size)))];
+        if !params.is_empty() {
+            let members: String = params.iter().map(|(name, kind, _)| format!("{name}: {kind}, ")).collect();
+            let values: String = params.iter().map(|(.., value)| format!("{value}, ")).collect();
+            // Not `const`, which would make an error of a division by zero in a branch that is never taken.
+            provided.push(("params", format!("struct Params {{ {members}}}\nvar<private> params = Params({values});")));
+        }
+        let prefix = format!("pass{}_", self.kernels);
+        self.kernels += 1;
+        if let Some((origin, _)) = call.around {
+            let (read, size) = self.reader(origin);
+            let size = vector(size);
+            let _ = writeln!(
+                self.source,
+                "fn {prefix}read(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}"
+            );
+            provided.push(("fetch", format!("fn fetch(pixel: vec2i) -> vec4f {{ return {prefix}read(pixel); }}")));
+            provided.push(("fetch_size", format!("const fetch_size = {size};")));
+        }
+        let own = namespace::declared(source);
+        let provided: Vec<_> =
+            provided.into_iter().filter(|(name, _)| !own.contains(name)).map(|(_, text)| text).collect();
+        let prefix = prefix + "own_";
+        let _ =
+            writeln!(self.source, "{}", namespace::prefixed(&format!("{}\n{source}", provided.join("\n")), &prefix));
+        self.bindings.extend(resources.iter().map(|(name, resource)| (format!("{prefix}{name}"), resource.clone())));
+        prefix
+    }
+
+    /// The function that gives an origin's pixels, and its size.
+    fn reader(&self, origin: Origin) -> (String, Size) {
+        match origin {
+            Origin::Function(index) => (self.functions[index].name.clone(), self.functions[index].size),
+            Origin::Texture(index) => {
+                let (_, size) =
+                    self.textures.iter().find(|texture| texture.0 == index).expect("the texture was declared");
+                (format!("load{index}"), *size)
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Shader {
+        self.bindings.push(("frame".into(), Resource::Frame));
+        Shader { source: self.source + SHARED, bindings: self.bindings, functions: self.functions, is_fragment: false }
+    }
+}

@@ -1,0 +1,128 @@
+//! The WGSL of one step, and what it must be bound to. Both devices run exactly this.
+
+mod compose;
+mod kernel;
+mod namespace;
+
+use std::sync::Arc;
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+pub use compose::{Call, Composer, Operand};
+pub use kernel::Kernel;
+pub use namespace::{declared, mentions};
+
+use crate::image::{Pixels, Size};
+use crate::{Error, Result};
+
+/// The reach of a read that may land on any row.
+pub const ANYWHERE: usize = usize::MAX / 4;
+
+/// A lookup table of 32-bit floats. The slices of a 3D table lie one under another.
+#[derive(Debug)]
+pub struct Table {
+    pub pixels: Pixels,
+    /// `None` for a 2D table.
+    pub slices: Option<usize>,
+}
+
+/// A texture of the plan.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureRef {
+    pub index: usize,
+    pub size: Size,
+    /// 1 for a lone value, 3 if it is opaque, else 4.
+    pub channels: usize,
+}
+
+/// What a shader's global variable is bound to.
+#[derive(Clone, Debug)]
+pub enum Resource {
+    Texture(TextureRef),
+    Table(Arc<Table>),
+    /// The words of a uniform buffer that never changes.
+    Uniform(Vec<u32>),
+    /// A uniform buffer of [`FrameValues`].
+    Frame,
+    /// A sampler that clamps to the edge.
+    Sampler {
+        bilinear: bool,
+    },
+}
+
+/// What changes from frame to frame without the shaders being compiled again. `step.wgsl` mirrors it.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct FrameValues {
+    pub number: i32,
+    /// The factor that metering chose.
+    pub gain: f32,
+}
+
+/// Where a function gets pixels from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A texture of the plan.
+    Texture(usize),
+    /// An earlier function of the same shader.
+    Function(usize),
+}
+
+/// A WGSL function from a pixel's coordinates to its colour.
+#[derive(Clone, Debug)]
+pub struct PixelFunction {
+    pub name: String,
+    pub size: Size,
+    pub opaque: bool,
+    /// What it reads, and how many rows away from the place under its own pixel.
+    pub reads: Vec<(Origin, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub source: String,
+    /// Global variables by name. Each takes its place in this list as its binding in group 0.
+    pub bindings: Vec<(String, Resource)>,
+    /// The last gives the step's result. The others are work folded into reads, which a device may cache.
+    pub functions: Vec<PixelFunction>,
+    /// Whether the last function is a user's `@fragment` entry point.
+    pub is_fragment: bool,
+}
+
+/// A shader that naga has parsed and accepted.
+pub struct Parsed {
+    pub module: naga::Module,
+    pub info: ModuleInfo,
+}
+
+impl Shader {
+    pub fn main(&self) -> &PixelFunction {
+        self.functions.last().expect("a shader has a function")
+    }
+
+    /// Parses the source followed by `appendix`. Other bound globals take the places after our `bindings`, from the
+    /// last declared backwards, so the appendix's come first.
+    pub fn parse(&self, appendix: &str) -> Result<Parsed> {
+        let source = format!("{}\n{appendix}", self.source);
+        let mut module = naga::front::wgsl::parse_str(&source).map_err(|error| Error::new(error.message()))?;
+        let mut unbound = self.bindings.len() as u32..;
+        for (_, global) in module.global_variables.iter_mut().rev() {
+            let place = self.bindings.iter().position(|(name, _)| Some(name) == global.name.as_ref());
+            if place.is_some() || global.binding.is_some() {
+                let binding = place.map(|place| place as u32).or_else(|| unbound.next());
+                global.binding = binding.map(|binding| naga::ResourceBinding { group: 0, binding });
+            }
+        }
+        let info = validate(&module).map_err(|error| Error::new(causes(&error)))?;
+        Ok(Parsed { module, info })
+    }
+}
+
+pub fn validate(module: &naga::Module) -> Result<ModuleInfo, Box<naga::WithSpan<naga::valid::ValidationError>>> {
+    Validator::new(ValidationFlags::all(), Capabilities::default()).validate(module).map_err(Into::into)
+}
+
+/// An error and all that led to it, on one line.
+pub fn causes(error: &dyn std::error::Error) -> String {
+    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

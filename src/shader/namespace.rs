@@ -1,0 +1,100 @@
+//! Gives a piece of WGSL a namespace, which the language lacks, so that any kernels can share a module.
+
+use std::collections::HashSet;
+
+/// Splits WGSL into words, single other characters, and runs of space. Comments become a space.
+fn tokens(mut source: &str) -> impl Iterator<Item = &str> {
+    let is_word = |c: char| c == '_' || c.is_alphanumeric() || !(c.is_ascii() || c.is_whitespace());
+    std::iter::from_fn(move || {
+        let first = source.chars().next()?;
+        let run = |belongs: &dyn Fn(char) -> bool| source.find(|c| !belongs(c)).unwrap_or(source.len());
+        let (len, is_comment) = match first {
+            '/' if source.starts_with("//") => {
+                (run(&|c| !matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')), true)
+            }
+            '/' if source.starts_with("/*") => (block_comment_len(source), true),
+            _ if is_word(first) => (run(&is_word), false),
+            _ if first.is_whitespace() => (run(&char::is_whitespace), false),
+            _ => (1, false),
+        };
+        let token;
+        (token, source) = source.split_at(len);
+        Some(if is_comment { " " } else { token })
+    })
+}
+
+/// Block comments nest.
+fn block_comment_len(source: &str) -> usize {
+    let (mut depth, mut at) = (0, 0);
+    while let Some(pair) = source.as_bytes().get(at..at + 2) {
+        (depth, at) = match pair {
+            b"/*" => (depth + 1, at + 2),
+            b"*/" if depth == 1 => return at + 2,
+            b"*/" => (depth - 1, at + 2),
+            _ => (depth, at + 1),
+        };
+    }
+    source.len()
+}
+
+fn is_space(token: &&str) -> bool {
+    token.starts_with(char::is_whitespace)
+}
+
+/// Whether the code, comments aside, has the word.
+pub fn mentions(source: &str, name: &str) -> bool {
+    tokens(source).any(|token| token == name)
+}
+
+/// The names declared at module scope.
+pub fn declared(source: &str) -> HashSet<&str> {
+    let mut names = HashSet::new();
+    let mut depth = 0;
+    let mut tokens = tokens(source).filter(|token| !is_space(token)).peekable();
+    while let Some(token) = tokens.next() {
+        match token {
+            "{" => depth += 1,
+            "}" => depth -= 1,
+            "fn" | "struct" | "const" | "alias" | "override" | "var" if depth == 0 => {
+                if tokens.peek() == Some(&"<") {
+                    tokens.find(|&token| token == ">");
+                }
+                names.extend(tokens.next());
+            }
+            _ => {}
+        }
+    }
+    names
+}
+
+/// Puts `prefix` before every use of a name declared at module scope. Members and attributes keep their names.
+pub fn prefixed(source: &str, prefix: &str) -> String {
+    let names = declared(source);
+    let tokens: Vec<&str> = tokens(source).collect();
+    let mut renamed = String::with_capacity(2 * source.len());
+    let (mut previous, mut in_struct) = ("", false);
+    for (index, token) in tokens.iter().enumerate() {
+        let declares_member = || in_struct && tokens[index + 1..].iter().find(|next| !is_space(next)) == Some(&":");
+        if !matches!(previous, "." | "@") && names.contains(token) && !declares_member() {
+            renamed += prefix;
+        }
+        renamed += token;
+        in_struct = *token == "struct" || (in_struct && *token != "}");
+        previous = if is_space(token) { previous } else { token };
+    }
+    renamed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn renames_globals_but_not_members_swizzles_attributes_or_locals() {
+        let source = "const x = 1; /* fn a /* b */ */ struct size { @size(4) x : f32 } var<private> p: size;\n\
+                      fn f(v: vec2f) -> f32 { let a = v.x + p.x; return a + x; } // fn v";
+        let expected = "const n_x = 1;   struct n_size { @size(4) x : f32 } var<private> n_p: n_size;\n\
+                        fn n_f(v: vec2f) -> f32 { let a = v.x + n_p.x; return a + n_x; }  ";
+        assert_eq!(prefixed(source, "n_"), expected);
+    }
+}
