@@ -1,20 +1,20 @@
 // FXAA 3.11 (Lottes 2011) at quality preset 39, and a five-tap cross filter. Both take encoded colour.
 // The original's bilinear samples always fall on or midway between pixels, so here they are exact averages.
 
-// How far along the edge the search looks, in pixels. It takes the last step without looking.
-const DISTANCES = array(1.0, 2.0, 3.0, 4.0, 5.0, 6.5, 8.5, 10.5, 12.5, 14.5, 18.5);
+// How far along the edge the search looks, in pixels, after the first step. It takes the last step without looking.
+const DISTANCES = array(2.0, 3.0, 4.0, 5.0, 6.5, 8.5, 10.5, 12.5, 14.5, 18.5);
 const FARTHEST = 26.5;
 
 fn luma_at(pixel: vec2i) -> f32 {
-    return dot(fetch(pixel).rgb, vec3f(0.299, 0.587, 0.114));
+    return fetch_second(pixel).r;
 }
 
+// An edge runs between two lines of pixels. Its luma is the sum of a pixel of each.
 struct Edge {
-    // The pixel, and its neighbour on the other side of the edge.
-    near: vec2i,
-    far: vec2i,
-    // Their mean luma, and how far from that the edge counts as ended.
+    pixel: vec2i,
+    across: vec2i,
     luma: f32,
+    // How far from that luma the edge counts as ended.
     tolerance: f32,
 }
 
@@ -24,17 +24,19 @@ struct End {
     difference: f32,
 }
 
-fn luma_on(edge: Edge, offset: vec2i) -> f32 {
-    return 0.5 * (luma_at(edge.near + offset) + luma_at(edge.far + offset));
-}
-
-fn find_end(edge: Edge, along: vec2i) -> End {
-    var difference = 0.0;
-    for (var step = 0; step < 11; step++) {
+// `first_luma` is the luma one pixel along, which lies among the neighbours that have already been read.
+fn find_end(edge: Edge, along: vec2i, first_luma: f32) -> End {
+    var difference = first_luma - edge.luma;
+    if abs(difference) >= edge.tolerance {
+        return End(1.0, difference);
+    }
+    for (var step = 0; step < 10; step++) {
         let distance = DISTANCES[step];
-        var luma = luma_on(edge, along * i32(distance));
+        let near = edge.pixel + along * i32(distance);
+        let far = near + edge.across;
+        var luma = luma_at(near) + luma_at(far);
         if fract(distance) != 0.0 {
-            luma = 0.5 * (luma + luma_on(edge, along * (i32(distance) + 1)));
+            luma = 0.5 * (luma + luma_at(near + along) + luma_at(far + along));
         }
         difference = luma - edge.luma;
         if abs(difference) >= edge.tolerance {
@@ -73,15 +75,17 @@ fn effect(pixel: vec2i) -> vec4f {
     let after = select(e, s, is_horizontal);
     let faces_back = abs(before - m) >= abs(after - m);
     let other = select(after, before, faces_back);
-    let edge = Edge(pixel, pixel + select(along.yx, -along.yx, faces_back), 0.5 * (m + other), 0.25 * abs(other - m));
+    let edge = Edge(pixel, select(along.yx, -along.yx, faces_back), m + other, 0.5 * abs(other - m));
 
-    let back = find_end(edge, -along);
-    let ahead = find_end(edge, along);
+    let back_corner = select(select(ne, sw, is_horizontal), nw, faces_back);
+    let ahead_corner = select(se, select(sw, ne, is_horizontal), faces_back);
+    let back = find_end(edge, -along, select(n, w, is_horizontal) + back_corner);
+    let ahead = find_end(edge, along, select(s, e, is_horizontal) + ahead_corner);
     let nearer_difference = select(ahead.difference, back.difference, back.distance < ahead.distance);
-    let is_stair = (nearer_difference < 0.0) != (m < edge.luma);
+    let is_stair = (nearer_difference < 0.0) != (m < other);
     let edge_shift = select(0.0, 0.5 - min(back.distance, ahead.distance) / (back.distance + ahead.distance), is_stair);
 
     let surround = (2.0 * (n + s + w + e) + nw + ne + sw + se) * (1.0 / 12.0);
     let lone = smoothstep(0.0, 1.0, abs(surround - m) / contrast);
-    return mix(color, fetch(edge.far), max(edge_shift, lone * lone * params.subpixel));
+    return mix(color, fetch(pixel + edge.across), max(edge_shift, lone * lone * params.subpixel));
 }

@@ -1,6 +1,6 @@
 //! Gives values registers, groups neighbouring loads, and turns regions into jumps.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::LANES;
 use super::ir::{Code, Item, Node, Texel, Value};
@@ -27,7 +27,7 @@ pub fn assemble(code: Code) -> Program {
     let mut assembler = Assembler {
         code: &code,
         instructions: Vec::new(),
-        register_of: HashMap::from([(Value::X, program::X), (Value::Y, program::Y)]),
+        register_of: HashMap::from_iter([(Value::X, program::X), (Value::Y, program::Y)]),
         free: Vec::new(),
         registers: 2,
         last_place: None,
@@ -49,11 +49,11 @@ impl Assembler<'_> {
             match item {
                 Item::Define(value) => self.define(value, position),
                 Item::Assign { carried, from } => self.apply(Op::Copy, [from; 3], carried),
-                Item::Guard(condition) | Item::Loop(condition) => {
+                Item::Guard { condition, .. } | Item::Loop(condition) => {
                     open.push((self.instructions.len(), item, cost_so_far));
                     self.instructions.push(Instruction::Enter {
                         condition: self.register_of[&condition],
-                        exit: 0,
+                        negated: matches!(item, Item::Guard { negated: true, .. }), exit: 0,
                         defer_below: 0,
                     });
                     self.last_place = None;
@@ -149,7 +149,7 @@ fn deaths(code: &Code) -> Vec<Vec<Value>> {
     let mut open = Vec::new();
     for (position, item) in code.items.iter().enumerate() {
         match item {
-            Item::Guard(_) | Item::Loop(_) => open.push(position),
+            Item::Guard { .. } | Item::Loop(_) => open.push(position),
             Item::End => ends[open.pop().expect("regions are balanced")] = position,
             _ => {}
         }
@@ -161,7 +161,7 @@ fn deaths(code: &Code) -> Vec<Vec<Value>> {
         let (own, sources) = match item {
             Item::Define(value) => (*value, code.nodes[value.index()].sources()),
             Item::Assign { carried, from } => (*carried, std::slice::from_ref(from)),
-            Item::Guard(condition) => (*condition, &[][..]),
+            Item::Guard { condition, .. } => (*condition, &[][..]),
             Item::Loop(condition) => {
                 loops.push(position);
                 (*condition, &[][..])

@@ -3,8 +3,9 @@
 //! There are no jumps. Both sides of a branch are computed and a `Select` takes the right one, so a guard only says
 //! which lanes need the values inside it. In other lanes those values are arbitrary.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::op::Op;
 use crate::shader::{Origin, Table};
@@ -71,8 +72,8 @@ pub enum Item {
         carried: Value,
         from: Value,
     },
-    /// Opens a region that only lanes in which the condition holds need.
-    Guard(Value),
+    /// Opens a region that only lanes in which the condition holds need, or with `negated` only the others.
+    Guard { condition: Value, negated: bool },
     /// Opens a region that repeats while the carried condition holds in any lane.
     Loop(Value),
     End,
@@ -114,7 +115,7 @@ pub struct Checkpoint {
 impl Builder {
     pub fn new() -> Self {
         let nodes = vec![Node::Constant(0), Node::Coordinate, Node::Coordinate];
-        Self { code: Code { nodes, ..Code::default() }, known: HashMap::new(), open: Vec::new() }
+        Self { code: Code { nodes, ..Code::default() }, known: HashMap::default(), open: Vec::new() }
     }
 
     pub fn node(&self, value: Value) -> Node {

@@ -22,7 +22,7 @@ pub fn cost(code: &Code, item: Item) -> usize {
             Node::Lookup { .. } => 8,
             _ => LOAD_COST,
         },
-        Item::Assign { .. } | Item::Guard(_) => 1,
+        Item::Assign { .. } | Item::Guard { .. } => 1,
         // Its guard must stay: lanes that do not belong in a loop might never leave it.
         Item::Loop(_) => 8 * CHEAPEST_GUARDED,
         Item::End => 0,
@@ -57,10 +57,10 @@ fn live_items(code: &Code, live: &mut [bool]) -> Vec<Item> {
                 region_ends.push((kept.len(), cost_so_far));
                 &[]
             }
-            Item::Guard(condition) | Item::Loop(condition) => {
+            Item::Guard { condition, .. } | Item::Loop(condition) => {
                 let (end, cost_after) = region_ends.pop().expect("regions are balanced");
                 // Even a loop that nothing depends on stays, so that one which never ends is reported.
-                if matches!(item, Item::Guard(_)) && cost_so_far - cost_after < CHEAPEST_GUARDED {
+                if matches!(item, Item::Guard { .. }) && cost_so_far - cost_after < CHEAPEST_GUARDED {
                     kept.remove(end);
                     continue;
                 }
@@ -79,7 +79,7 @@ fn fuse_multiply_adds(code: &mut Code) {
     let mut uses = vec![0; code.nodes.len()];
     let used = code.items.iter().flat_map(|item| match item {
         Item::Define(value) => code.nodes[value.index()].sources(),
-        Item::Assign { from: value, .. } | Item::Guard(value) | Item::Loop(value) => std::slice::from_ref(value),
+        Item::Assign { from: value, .. } | Item::Guard { condition: value, .. } | Item::Loop(value) => std::slice::from_ref(value),
         Item::End => &[],
     });
     used.chain(&code.outputs).for_each(|value| uses[value.index()] += 1);

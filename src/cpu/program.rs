@@ -45,10 +45,10 @@ pub enum Instruction {
         word: usize,
         target: u32,
     },
-    /// Narrows the active lanes to those of `condition`, or jumps to `exit` if none remain.
+    /// Narrows the active lanes to those where `condition` holds, or does not, or jumps to `exit` if none remain.
     /// Fewer lanes than `defer_below` are set aside, to be run later in a strip of their own kind.
     Enter {
-        condition: u32,
+        condition: u32, negated: bool,
         exit: usize,
         defer_below: u32,
     },

@@ -1,6 +1,6 @@
 //! Builds operations, folding constants and identities on the way. As WGSL allows, floats are taken to be finite.
 
-use super::ir::{Builder, Node, Texel, Value};
+use super::ir::{Builder, Item, Node, Texel, Value};
 use super::op::Op::{self, *};
 
 const ONE: u32 = 1f32.to_bits();
@@ -51,6 +51,12 @@ impl Builder {
             (a, b) = (b, a);
         }
         self.identity(op, a, b, c).unwrap_or_else(|| self.intern(Node::Apply(op, [a, b, c])))
+    }
+
+    /// Opens a region that only the lanes in which `condition` holds need.
+    pub fn guard(&mut self, condition: Value) {
+        let opposite = self.split(Xor, condition).filter(|&(_, bits)| bits == TRUE);
+        self.open(Item::Guard { condition: opposite.map_or(condition, |(inner, _)| inner), negated: opposite.is_some() });
     }
 
     /// The other source and the constant, if `value` applies `op` to a constant.

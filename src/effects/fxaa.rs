@@ -37,6 +37,8 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         .with("floor", params.number("floor").max(1e-6));
     Ok(Recipe::new(move |graph, inputs| {
         let input = graph.encoded(inputs[0]);
-        graph.filter(kernel.clone(), input, if is_cross { 1 } else { SEARCH_REACH }).add()
+        // As a node of its own, luma folds into the reads on a GPU, and is worked out once for each pixel on the CPU.
+        let luma = graph.per_pixel(Kernel::new(wgsl!("effects/fxaa_luma")), input).lone_value().glue().add();
+        graph.filter(kernel.clone(), input, 1).around(luma, if is_cross { 1 } else { SEARCH_REACH }).add()
     }))
 }

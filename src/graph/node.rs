@@ -96,11 +96,18 @@ pub struct Node {
     pub absorbs: bool,
     /// Whether it is too dear to compute twice.
     pub costly: bool,
+    /// Whether its readers want only its red.
+    pub is_lone_value: bool,
 }
 
 impl Node {
     pub(super) fn new(work: Work, traits: Traits) -> Self {
-        Self { work, reads: Vec::new(), traits, label: None, name: None, format: None, absorbs: false, costly: false }
+        Self { work, reads: Vec::new(), traits, label: None, name: None, format: None, absorbs: false, costly: false, is_lone_value: false }
+    }
+
+    /// How many channels of its result are worth computing.
+    pub fn channels(&self) -> usize {
+        if self.is_lone_value { 1 } else { 4 - usize::from(self.traits.opaque) }
     }
 }
 
@@ -119,7 +126,7 @@ impl Draft<'_> {
         self
     }
 
-    /// Also reads `input` through `fetch`.
+    /// Also reads `input` through `fetch`, or through `fetch_second` if it already has a `fetch`.
     pub fn around(mut self, input: Tex, reach: usize) -> Self {
         self.node.reads.push(Read::Around(input, reach));
         self
@@ -165,6 +172,11 @@ impl Draft<'_> {
 
     pub fn costly(mut self) -> Self {
         self.node.costly = true;
+        self
+    }
+
+    pub fn lone_value(mut self) -> Self {
+        self.node.is_lone_value = true;
         self
     }
 

@@ -4,6 +4,7 @@ mod buffer;
 mod exr;
 mod format;
 mod geometry;
+mod half_float;
 mod hdr;
 mod icc;
 mod info;

@@ -1,8 +1,8 @@
 //! The number types that pixels are stored in.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use half::f16;
-use half::slice::HalfFloatSliceExt;
+
+use super::half_float;
 
 /// The largest finite half float.
 pub const HALF_MAX: f32 = 65504.0;
@@ -47,7 +47,7 @@ impl Sample {
                 let codes: &[u16] = cast_slice(stored);
                 values.iter_mut().zip(codes).for_each(|(value, &code)| *value = f32::from(code) / 65535.0);
             }
-            Self::F16 => cast_slice::<u8, f16>(stored).convert_to_f32_slice(values),
+            Self::F16 => half_float::widen(stored, values),
             Self::F32 => values.copy_from_slice(cast_slice(stored)),
         }
     }
@@ -63,7 +63,7 @@ impl Sample {
                 let codes: &mut [u16] = cast_slice_mut(stored);
                 codes.iter_mut().zip(values).for_each(|(code, &value)| *code = round(value, 65535.0) as u16);
             }
-            Self::F16 => cast_slice_mut::<u8, f16>(stored).convert_from_f32_slice(values),
+            Self::F16 => half_float::narrow(values, stored),
             Self::F32 => cast_slice_mut(stored).copy_from_slice(values),
         }
     }

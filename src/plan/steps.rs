@@ -98,16 +98,16 @@ impl Builder<'_> {
         let mut calls = Vec::new();
         for node in members.iter().map(|&index| &self.nodes[index]) {
             let Work::Kernel(kernel) = &node.work else { unreachable!("all else is a texture") };
-            let mut call = Call { kernel, operands: Vec::new(), around: None, opaque: node.traits.opaque };
+            let mut call = Call { kernel, operands: Vec::new(), around: Vec::new(), channels: node.channels() };
             for &read in &node.reads {
                 match (read, self.declare(read.tex(), &mut contents.composer)) {
                     (Read::Pixel(_), Some(texture)) => call.operands.push(Operand::Texture(texture)),
                     (Read::Pixel(Tex(input)), None) => {
                         call.operands.push(Operand::Call(members.range(..input).count()))
                     }
-                    (Read::Around(_, reach), Some(texture)) => call.around = Some((Origin::Texture(texture), reach)),
+                    (Read::Around(_, reach), Some(texture)) => call.around.push((Origin::Texture(texture), reach)),
                     (Read::Around(Tex(input), reach), None) => {
-                        call.around = Some((self.function(input, None, contents), reach))
+                        call.around.push((self.function(input, None, contents), reach))
                     }
                 }
             }
@@ -163,8 +163,7 @@ impl Builder<'_> {
             functions: vec![PixelFunction {
                 name: fragment.entry.clone(),
                 size: node.traits.size,
-                opaque: node.traits.opaque,
-                reads,
+                channels: node.channels(), reads,
             }],
             is_fragment: true,
         }

@@ -20,9 +20,10 @@ pub enum Operand {
 pub struct Call<'a> {
     pub kernel: &'a Kernel,
     pub operands: Vec<Operand>,
-    /// What `fetch` reads, and its reach in rows.
-    pub around: Option<(Origin, usize)>,
-    pub opaque: bool,
+    /// What `fetch` and `fetch_second` read, and their reach in rows.
+    pub around: Vec<(Origin, usize)>,
+    /// 1 if only red is of use, 3 if it is opaque, else 4.
+    pub channels: usize,
 }
 
 #[derive(Default)]
@@ -74,16 +75,16 @@ impl Composer {
                     }
                 };
             }
-            reads.extend(call.around);
+            reads.extend(&call.around);
             let color = format!("{}{}({arguments}pixel)", self.instantiate(call, size), call.kernel.entry);
-            let _ = writeln!(body, "    let color{index} = {};", with_alpha(color, call.opaque));
+            let _ = writeln!(body, "    let color{index} = {};", with_alpha(color, call.channels < 4));
         }
         let last = calls.len() - 1;
         let result =
             limit.map_or(format!("color{last}"), |limit| format!("within(color{last}, {})", f64::from(limit).wgsl()));
         let name = format!("shade{}", self.functions.len());
         let _ = writeln!(self.source, "fn {name}(pixel: vec2i) -> vec4f {{\n{body}    return {result};\n}}");
-        self.functions.push(PixelFunction { name, size, opaque: calls[last].opaque, reads });
+        self.functions.push(PixelFunction { name, size, channels: calls[last].channels, reads });
         Origin::Function(self.functions.len() - 1)
     }
 
@@ -99,15 +100,12 @@ impl Composer {
         }
         let prefix = format!("pass{}_", self.kernels);
         self.kernels += 1;
-        if let Some((origin, _)) = call.around {
+        for (&(origin, _), (fetch, fetch_size)) in call.around.iter().zip([("fetch", "fetch_size"), ("fetch_second", "fetch_second_size")]) {
             let (read, size) = self.reader(origin);
             let size = vector(size);
-            let _ = writeln!(
-                self.source,
-                "fn {prefix}read(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}"
-            );
-            provided.push(("fetch", format!("fn fetch(pixel: vec2i) -> vec4f {{ return {prefix}read(pixel); }}")));
-            provided.push(("fetch_size", format!("const fetch_size = {size};")));
+            let _ = writeln!(self.source, "fn {prefix}{fetch}(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}");
+            provided.push((fetch, format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return {prefix}{fetch}(pixel); }}")));
+            provided.push((fetch_size, format!("const {fetch_size} = {size};")));
         }
         let own = namespace::declared(source);
         let provided: Vec<_> =

@@ -8,7 +8,8 @@ use crate::color::Matrix;
 /// WGSL that defines `fn effect`, which takes a `vec4f` for each input that it reads at its own pixel, then
 /// `pixel: vec2i`, and returns a `vec4f`.
 ///
-/// It may use `params`, `output_size`, `frame`, and if it reads around its pixel `fetch(pixel)` and `fetch_size`.
+/// It may use `params`, `output_size`, `frame`, and if it reads around its pixel `fetch(pixel)` and `fetch_size`,
+/// with `fetch_second` for a second such input.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub(super) source: String,

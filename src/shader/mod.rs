@@ -73,7 +73,8 @@ pub enum Origin {
 pub struct PixelFunction {
     pub name: String,
     pub size: Size,
-    pub opaque: bool,
+    /// 1 if only red is of use, 3 if it is opaque, else 4.
+    pub channels: usize,
     /// What it reads, and how many rows away from the place under its own pixel.
     pub reads: Vec<(Origin, usize)>,
 }

@@ -97,7 +97,7 @@ impl Lowerer<'_> {
 
     fn open(&mut self, condition: Value) -> Result<Guard> {
         self.spend(self.slots.len())?;
-        self.ir.open(Item::Guard(condition));
+        self.ir.guard(condition);
         Ok(Guard { condition, outside: self.slots.clone() })
     }
 
@@ -150,7 +150,7 @@ impl Lowerer<'_> {
         self.block(frame, reject)?;
         self.ir.close();
         let rejected = std::mem::replace(&mut self.slots, before);
-        self.ir.open(Item::Guard(condition));
+        self.ir.guard(condition);
         self.block(frame, accept)?;
         self.close_all(vec![Guard { condition, outside: rejected }]);
         Ok(())

@@ -96,8 +96,7 @@ pub fn pixel_function(shader: &Shader, parsed: &Parsed, function: usize) -> Resu
         lowerer.declare_globals(parsed, &parsed.info[handle])?;
         lowerer.call(parsed, function, &parsed.info[handle], vec![Data::Values(vec![Value::X, Value::Y])])?
     };
-    let channels = if own.opaque { 3 } else { 4 };
-    let outputs = color[..channels].iter().map(|&channel| lowerer.ir.in_register(channel)).collect();
+    let outputs = color[..own.channels].iter().map(|&channel| lowerer.ir.in_register(channel)).collect();
     Ok(Code { outputs, ..lowerer.ir.code })
 }
 
@@ -231,7 +230,7 @@ impl<'a> Lowerer<'a> {
             return self.call(parsed, function, &parsed.info[callee], arguments);
         };
         let own = &self.shader.functions[index];
-        let texture = self.texture(ImageRef::Origin(Origin::Function(index)), own.size, if own.opaque { 3 } else { 4 });
+        let texture = self.texture(ImageRef::Origin(Origin::Function(index)), own.size, own.channels);
         Ok(self.load_texel(texture, pixel))
     }
 }

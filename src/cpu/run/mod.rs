@@ -1,10 +1,11 @@
 //! Runs a plan's programs.
 //!
-//! Every pixel function of every step is a *stage*. A stage that only one other stage reads, and only from nearby
-//! rows, is *streamed*: each thread keeps just a ring of its rows, made as the reader needs them, while they are in
-//! cache. The other stages are written out whole.
+//! Every pixel function of every step is a *stage*. A stage whose readers need only nearby rows, and all lead to the
+//! same stage, is *streamed*: each thread keeps just a ring of its rows, made as they are needed and read while they
+//! are in cache. The other stages are written out whole.
 
 mod band;
+mod share;
 mod strip;
 mod texels;
 
@@ -21,14 +22,15 @@ use crate::image::{Layout, Pixels, Sample};
 use crate::plan::Plan;
 use crate::shader::{FrameValues, Origin, Table};
 use band::Worker;
+use share::Rows;
 
 /// Rows made at a time.
 const BAND_ROWS: usize = 8;
 /// Threads that share a frame each make the rows around their own again. A stage is streamed only while that
 /// overlap, on one side, stays below this share of the frame's height.
 const MAX_OVERLAP: f64 = 1.0 / 24.0;
-/// A thread's stretch of rows is at least this many times its overlap.
-const ROWS_PER_OVERLAP: f64 = 8.0;
+/// Less work than this is not worth waking a thread for.
+const FEWEST_PIXELS: usize = 8192;
 
 /// Pixels that a stage reads.
 #[derive(Clone, Debug)]
@@ -104,6 +106,10 @@ impl Engine {
                 stages.push(Self::stage(plan, step, function, program, first, &stage_of_step));
             }
             stage_of_step.push(stages.len() - 1);
+        }
+        let layouts = plan.textures.iter().map(|texture| texture.size).chain(stages.iter().map(|stage| stage.layout.size));
+        if let Some(size) = layouts.into_iter().find(|size| size.area() > texels::MAX_PIXELS) {
+            return Err(crate::Error::new(format!("{size} is more than the CPU engine can address")).hint("process the image in tiles"));
         }
         choose_streamed(&mut stages);
         Ok(Self { stages, step_names: plan.steps.iter().map(|step| step.name.clone()).collect() })
@@ -190,35 +196,35 @@ impl Job<'_> {
         let stages = &self.engine.stages;
         let layout = stages[root].layout;
         let overlap = stages.iter().filter(|stage| stage.root == root).map(|stage| stage.overlap).fold(0.0, f64::max);
-        let fewest_bands = (ROWS_PER_OVERLAP * overlap * layout.size.height as f64) as usize / BAND_ROWS;
+        let fewest_rows = ((overlap * layout.size.height as f64) as usize).max(BAND_ROWS).max(FEWEST_PIXELS / layout.size.width);
+        let threads = rayon::current_num_threads().min(layout.size.height.div_ceil(fewest_rows));
         let mut pixels = Pixels::allocate(layout)?;
-        let bands = pixels
-            .bytes_mut()
-            .par_chunks_mut(BAND_ROWS * layout.row_bytes())
-            .enumerate()
-            .with_min_len(fewest_bands.max(2));
-        bands.try_for_each_init(
-            || Worker::new(self),
-            |worker, (band, rows)| worker.write_band(root, band * BAND_ROWS, rows),
-        )?;
+        let rows = Rows::new(pixels.bytes_mut(), layout.row_bytes(), threads, fewest_rows);
+        (0..threads).into_par_iter().with_max_len(1).try_for_each(|thread| {
+            let mut worker = Worker::new(self, root);
+            std::iter::from_fn(|| rows.next(thread)).try_for_each(|(top, band)| worker.write_band(top, band)).inspect_err(|_| rows.abandon())
+        })?;
         Ok(pixels)
     }
 }
 
 fn choose_streamed(stages: &mut [Stage]) {
+    // How many rows of each stage one band of its root depends on.
+    let mut spans = vec![BAND_ROWS; stages.len()];
     for index in (0..stages.len()).rev() {
-        let mut readers = stages
-            .iter()
-            .flat_map(|reader| reader.reads().filter(|read| read.0 == index).map(move |(_, reach)| (reader, reach)));
-        let (Some((reader, reach)), None) = (readers.next(), readers.next()) else { continue };
         let height = stages[index].layout.size.height;
-        let overlap = reader.overlap + reach as f64 / height as f64;
-        if overlap <= MAX_OVERLAP {
-            let under_a_band = (BAND_ROWS * height).div_ceil(reader.layout.size.height) + 1;
-            let (root, ring_rows) = (reader.root, (under_a_band + 2 * reach).next_power_of_two());
-            drop(readers);
+        let (mut roots, mut overlap, mut span) = (Vec::new(), 0.0, 0);
+        for (reader, reader_span) in stages.iter().zip(&spans) {
+            for (_, reach) in reader.reads().filter(|read| read.0 == index) {
+                roots.push(reader.root);
+                overlap = f64::max(overlap, reader.overlap + reach as f64 / height as f64);
+                // Each end is rounded outwards, and differently for each reader.
+                span = span.max((reader_span * height).div_ceil(reader.layout.size.height) + 2 * (reach + 1));
+            }
+        }
+        if let Some(&root) = roots.first().filter(|first| overlap <= MAX_OVERLAP && roots.iter().all(|root| root == *first)) {
             let stage = &mut stages[index];
-            (stage.root, stage.ring_rows, stage.overlap) = (root, Some(ring_rows), overlap);
+            (stage.root, stage.ring_rows, stage.overlap, spans[index]) = (root, Some(span.next_power_of_two()), overlap, span);
         }
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16, mask32x16};
 
-use super::texels::{Loader, Target, View, lanes};
+use super::texels::{Loader, Target, View, for_each_lane};
 use crate::cpu::op::Register;
 use crate::cpu::program::{Instruction, Program, X, Y};
 use crate::cpu::{LANES, Mask};
@@ -63,7 +63,7 @@ impl Machine {
                     deferred = self.execute(program, images, deferred, true)?;
                     target.store_run(self.level, &self.registers, &program.outputs, [left, y], count);
                 }
-                self.deferred.extend(lanes(deferred).map(|lane| [(left + lane) as u32, y as u32]));
+                for_each_lane(deferred, |lane| self.deferred.push([(left + lane) as u32, y as u32]));
             }
             while self.deferred.len() >= LANES {
                 self.shade_deferred(program, images, target)?;
@@ -100,8 +100,9 @@ impl Machine {
                 &Instruction::FrameWord { word, target } => {
                     registers[target as usize].0.fill(bytemuck::cast::<_, [u32; 2]>(self.frame)[word])
                 }
-                &Instruction::Enter { condition, exit, defer_below } => {
-                    let inside = active & dispatch!(level, simd => to_mask(simd, &registers[condition as usize]));
+                &Instruction::Enter { condition, negated, exit, defer_below } => {
+                    let holds = dispatch!(level, simd => to_mask(simd, &registers[condition as usize]));
+let inside = active & if negated { !holds } else { holds };
                     if inside == 0 {
                         next = exit;
                     } else if may_defer && inside.count_ones() < defer_below {

@@ -10,22 +10,25 @@ use fearless_simd::{Level, dispatch, f32x16};
 use crate::cpu::op::Register;
 use crate::cpu::program::{Load, MAX_TAP_SPAN, Tap};
 use crate::cpu::{LANES, Mask};
-use crate::image::{Layout, Pixels};
+use crate::image::{Layout, Pixels, Sample};
 
 /// Room for what a strip's taps cover at a stride of two, in whole vectors.
 const WINDOW: usize = 2 * LANES + 32;
 const _: () = assert!(MAX_TAP_SPAN <= 16);
 
-/// The set bits of a mask.
-pub fn lanes(mask: Mask) -> impl Iterator<Item = usize> {
-    let set_bits = |(half, mut bits): (usize, u64)| {
-        std::iter::from_fn(move || {
-            let lane = (bits != 0).then(|| 64 * half + bits.trailing_zeros() as usize);
-            bits &= bits.wrapping_sub(1);
-            lane
-        })
-    };
-    [mask as u64, (mask >> 64) as u64].into_iter().enumerate().flat_map(set_bits)
+/// Gathers index samples with 32 bits.
+pub const MAX_PIXELS: u64 = 1 << 30;
+/// With fewer active lanes than this, a gather visits just those. With more, it is quicker to do all without asking.
+const SPARSE: u32 = 28;
+
+#[inline(always)]
+pub fn for_each_lane(mask: Mask, mut visit: impl FnMut(usize)) {
+    for (first, mut bits) in [(0, mask as u64), (64, (mask >> 64) as u64)] {
+        while bits != 0 {
+            visit(first + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
 }
 
 /// An image to read. Row y lies at `y & row_mask`.
@@ -40,12 +43,10 @@ impl<'a> View<'a> {
         Self { bytes: pixels.bytes(), layout: pixels.layout(), row_mask: usize::MAX }
     }
 
-    /// The index of the first sample of the row nearest to `y`.
+    /// The index of the first sample of the row nearest to `y + offset`.
     #[inline(always)]
-    fn row_start(&self, y: i32) -> usize {
-        ((y.max(0) as usize).min(self.layout.size.height - 1) & self.row_mask)
-            * self.layout.channels
-            * self.layout.size.width
+    fn row_start(&self, y: u32, offset: i32) -> u32 {
+        (clamped(y, offset, self.layout.size.height) & self.row_mask as u32).wrapping_mul((self.layout.channels * self.layout.size.width) as u32)
     }
 
     /// Converts the samples of a line from `left` on, repeating its ends.
@@ -106,55 +107,41 @@ pub struct Loader {
     /// A stretch of a line as stored, and rearranged so that every tap is a run of it.
     converted: Window,
     arranged: Window,
-    /// The active lanes of a scattered load, where each one's row starts, and where its texel is.
-    lanes: [u8; LANES],
-    lane_count: usize,
-    rows: [usize; LANES],
-    texels: [usize; LANES],
+    /// For each lane of a gather, where its row starts and where its texel is.
+    rows: Register,
+    texels: Register,
     gathered: Register,
 }
 
 impl Loader {
     pub fn new() -> Self {
-        let window = Window([0.0; WINDOW]);
-        Self {
-            pattern: Pattern::Scattered,
-            converted: window,
-            arranged: window,
-            lanes: [0; LANES],
-            lane_count: 0,
-            rows: [0; LANES],
-            texels: [0; LANES],
-            gathered: Register([0; LANES]),
-        }
+        let (window, register) = (Window([0.0; WINDOW]), Register([0; LANES]));
+        Self { pattern: Pattern::Scattered, converted: window, arranged: window, rows: register, texels: register, gathered: register }
     }
 
     pub fn load(&mut self, level: Level, load: &Load, image: &View, active: Mask, registers: &mut [Register]) {
-        dispatch!(level, simd => {
-            if !load.same_place {
-                self.pattern = Pattern::of(&registers[load.at[0] as usize], &registers[load.at[1] as usize]);
-                if self.pattern == Pattern::Scattered {
-                    self.lane_count = 0;
-                    lanes(active).for_each(|lane| {
-                        self.lanes[self.lane_count % LANES] = lane as u8;
-                        self.lane_count += 1;
-                    });
-                }
-            }
-            match (self.pattern, image.layout.sample.bytes()) {
-                (Pattern::Scattered, 1) => self.gather::<u8>(load, image, registers),
-                (Pattern::Scattered, 2) => self.gather::<u16>(load, image, registers),
-                (Pattern::Scattered, _) => self.gather::<u32>(load, image, registers),
-                _ => self.along_row(simd, load, image, registers),
-            }
-        });
+        dispatch!(level, simd => self.load_with(simd, load, image, active, registers));
+    }
+
+    #[inline(always)]
+    fn load_with<S: Simd>(&mut self, simd: S, load: &Load, image: &View, active: Mask, registers: &mut [Register]) {
+        if !load.same_place {
+            self.pattern = Pattern::of(&registers[load.at[0] as usize], &registers[load.at[1] as usize]);
+        }
+        match (self.pattern, image.layout.sample) {
+            (Pattern::Scattered, Sample::F32) if active.count_ones() < SPARSE => pick_floats(load, image, active, registers),
+            (Pattern::Scattered, Sample::F32) => self.gather::<u32>(load, image, active, registers),
+            (Pattern::Scattered, Sample::F16 | Sample::U16) => self.gather::<u16>(load, image, active, registers),
+            (Pattern::Scattered, Sample::U8) => self.gather::<u8>(load, image, active, registers),
+            _ => self.along_row(simd, load, image, registers),
+        }
     }
 
     #[inline(always)]
     fn along_row<S: Simd>(&mut self, simd: S, load: &Load, image: &View, registers: &mut [Register]) {
         let [x, y] = load.at.map(|register| registers[register as usize].0[0].cast_signed());
         let (left, row_start) =
-            (i64::from(x) + i64::from(load.span[0]), image.row_start(y.saturating_add(load.row_offset)));
+            (i64::from(x) + i64::from(load.span[0]), image.row_start(y.cast_unsigned(), load.row_offset) as usize);
         for taps in load.taps.chunk_by(|a, b| a.channel == b.channel) {
             let line_start = row_start + taps[0].channel * image.layout.size.width;
             if self.pattern == Pattern::Adjacent {
@@ -202,30 +189,49 @@ impl Loader {
     }
 
     #[inline(always)]
-    fn gather<T: Pod>(&mut self, load: &Load, image: &View, registers: &mut [Register]) {
+    fn gather<T: Pod>(&mut self, load: &Load, image: &View, active: Mask, registers: &mut [Register]) {
         let (samples, Layout { size, sample, .. }): (&[T], _) = (cast_slice(image.bytes), image.layout);
-        let lanes = &self.lanes[..self.lane_count];
-        let y = &registers[load.at[1] as usize].0;
-        for (row, &lane) in self.rows.iter_mut().zip(lanes) {
-            *row = image.row_start(y[usize::from(lane) % LANES].cast_signed().saturating_add(load.row_offset));
+        for (row, &y) in self.rows.0.iter_mut().zip(&registers[load.at[1] as usize].0) {
+            *row = image.row_start(y, load.row_offset);
         }
         for offset in (load.span[0]..=load.span[1]).filter(|&offset| load.taps.iter().any(|tap| tap.offset == offset)) {
-            let x = &registers[load.at[0] as usize].0;
-            for ((texel, row), &lane) in self.texels.iter_mut().zip(&self.rows).zip(lanes) {
-                *texel = row
-                    + (i64::from(x[usize::from(lane) % LANES].cast_signed()) + i64::from(offset))
-                        .clamp(0, size.width as i64 - 1) as usize;
+            for ((texel, row), &x) in self.texels.0.iter_mut().zip(&self.rows.0).zip(&registers[load.at[0] as usize].0) {
+                *texel = row.wrapping_add(clamped(x, offset, size.width));
             }
             for tap in load.taps.iter().filter(|tap| tap.offset == offset) {
-                let line = &samples[tap.channel * size.width..];
-                let gathered = &mut cast_slice_mut::<u32, T>(&mut self.gathered.0)[..LANES];
-                for (&texel, &lane) in self.texels.iter().zip(lanes) {
-                    gathered[usize::from(lane) % LANES] = line[texel];
+                let (line, target) = (&samples[tap.channel * size.width..], &mut registers[tap.target as usize].0);
+                let is_float = size_of::<T>() == size_of::<f32>();
+                let gathered = &mut cast_slice_mut::<u32, T>(if is_float { target } else { &mut self.gathered.0 })[..LANES];
+                if active.count_ones() < 2 * SPARSE {
+                    for_each_lane(active, |lane| gathered[lane] = line[self.texels.0[lane] as usize]);
+                } else {
+                    gathered.iter_mut().zip(&self.texels.0).for_each(|(sample, &texel)| *sample = line[texel as usize]);
                 }
-                sample.load(cast_slice(gathered), cast_slice_mut(&mut registers[tap.target as usize].0));
+                if !is_float {
+                    sample.load(&cast_slice(&self.gathered.0)[..LANES * size_of::<T>()], cast_slice_mut(target));
+                }
             }
         }
     }
+}
+
+/// A gather for a few lanes, which touches no others.
+#[inline(always)]
+fn pick_floats(load: &Load, image: &View, active: Mask, registers: &mut [Register]) {
+    let (samples, width): (&[u32], _) = (cast_slice(image.bytes), image.layout.size.width);
+    for tap in &load.taps {
+        let line = &samples[tap.channel * width..];
+        for_each_lane(active, |lane| {
+            let (x, y) = (registers[load.at[0] as usize].0[lane], registers[load.at[1] as usize].0[lane]);
+            registers[tap.target as usize].0[lane] = line[(image.row_start(y, load.row_offset) + clamped(x, tap.offset, width)) as usize];
+        });
+    }
+}
+
+/// The nearest place to a signed coordinate plus an offset, on an axis of `len`.
+#[inline(always)]
+fn clamped(coordinate: u32, offset: i32, len: usize) -> u32 {
+    coordinate.cast_signed().wrapping_add(offset).max(0).min(len as i32 - 1).cast_unsigned()
 }
 
 /// Rows to write. Row y lies at `(y & row_mask) - top`.
