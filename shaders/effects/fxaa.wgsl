@@ -1,9 +1,8 @@
 // FXAA 3.11 (Lottes 2011) at quality preset 39, and a five-tap cross filter. Both take encoded colour.
 // The original's bilinear samples always fall on or midway between pixels, so here they are exact averages.
 
-// How far along the edge the search looks, in pixels, after the first step. It takes the last step without looking.
-const DISTANCES = array(2.0, 3.0, 4.0, 5.0, 6.5, 8.5, 10.5, 12.5, 14.5, 18.5);
-const FARTHEST = 26.5;
+// The search's steps after its first, in pixels. It takes the last one without looking.
+const STEPS = array(1.0, 1.0, 1.0, 1.0, 1.5, 2.0, 2.0, 2.0, 2.0, 4.0, 8.0);
 
 fn luma_at(pixel: vec2i) -> f32 {
     return fetch_second(pixel).r;
@@ -26,24 +25,27 @@ struct End {
 
 // `first_luma` is the luma one pixel along, which lies among the neighbours that have already been read.
 fn find_end(edge: Edge, along: vec2i, first_luma: f32) -> End {
-    var difference = first_luma - edge.luma;
-    if abs(difference) >= edge.tolerance {
-        return End(1.0, difference);
-    }
-    for (var step = 0; step < 10; step++) {
-        let distance = DISTANCES[step];
-        let near = edge.pixel + along * i32(distance);
-        let far = near + edge.across;
-        var luma = luma_at(near) + luma_at(far);
-        if fract(distance) != 0.0 {
-            luma = 0.5 * (luma + luma_at(near + along) + luma_at(far + along));
+    var end = End(1.0, first_luma - edge.luma);
+    // The two pixels at that distance, or just short of it.
+    var near = edge.pixel + along;
+    var far = near + edge.across;
+    for (var step = 0; step < 11; step++) {
+        if abs(end.difference) >= edge.tolerance {
+            break;
         }
-        difference = luma - edge.luma;
-        if abs(difference) >= edge.tolerance {
-            return End(distance, difference);
+        let stride = along * i32(STEPS[step]);
+        end.distance += STEPS[step];
+        near += stride;
+        far += stride;
+        if step < 10 {
+            var luma = luma_at(near) + luma_at(far);
+            if fract(end.distance) != 0.0 {
+                luma = 0.5 * (luma + luma_at(near + along) + luma_at(far + along));
+            }
+            end.difference = luma - edge.luma;
         }
     }
-    return End(FARTHEST, difference);
+    return end;
 }
 
 fn effect(pixel: vec2i) -> vec4f {

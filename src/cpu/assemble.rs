@@ -4,12 +4,12 @@ use foldhash::HashMap;
 
 use super::LANES;
 use super::ir::{Code, Item, Node, Texel, Value};
-use super::op::{Op, Operands};
+use super::op::{Op, Operation};
 use super::optimize::cost;
-use super::program::{self, Instruction, Load, MAX_TAP_SPAN, Program, Tap};
+use super::program::{self, Instruction, Line, Load, MAX_TAP_SPAN, Program, Source, Use};
 
 /// A branch must cost this many additions before its lanes are worth setting aside.
-const CHEAPEST_DEFERRED: usize = 200;
+const CHEAPEST_DEFERRED: usize = 60;
 /// Scattered lanes make loads dearer, so running a pixel again costs about this many times the first run.
 const RERUN_PENALTY: usize = 2;
 
@@ -53,7 +53,8 @@ impl Assembler<'_> {
                     open.push((self.instructions.len(), item, cost_so_far));
                     self.instructions.push(Instruction::Enter {
                         condition: self.register_of[&condition],
-                        negated: matches!(item, Item::Guard { negated: true, .. }), exit: 0,
+                        negated: matches!(item, Item::Guard { negated: true, .. }),
+                        exit: 0,
                         defer_below: 0,
                     });
                     self.last_place = None;
@@ -63,10 +64,13 @@ impl Assembler<'_> {
                     let (is_loop, region_cost) = (matches!(opener, Item::Loop(_)), cost_so_far - cost_before);
                     self.instructions.push(if is_loop { Instruction::Repeat { start } } else { Instruction::Leave });
                     let after = self.instructions.len();
+                    let is_in_loop = open.iter().any(|(_, outer, _)| matches!(outer, Item::Loop(_)));
                     if let Instruction::Enter { exit, defer_below, .. } = &mut self.instructions[start] {
                         *exit = after;
-                        if open.is_empty() && !is_loop && region_cost >= CHEAPEST_DEFERRED {
-                            *defer_below = (LANES * region_cost / (RERUN_PENALTY * total_cost)) as u32;
+                        if !is_loop && !is_in_loop && region_cost >= CHEAPEST_DEFERRED {
+                            // Most of a nested region is skipped for most lanes, so its cost is overstated.
+                            let penalty = if open.is_empty() { RERUN_PENALTY } else { 2 * RERUN_PENALTY };
+                            *defer_below = (LANES * region_cost / (penalty * total_cost)) as u32;
                         }
                     }
                     self.last_place = None;
@@ -91,7 +95,21 @@ impl Assembler<'_> {
         let instruction = match self.code.nodes[value.index()] {
             Node::Apply(op, sources) => return self.apply(op, sources, value),
             Node::Texel(_) if self.register_of.contains_key(&value) => return,
-            Node::Texel(texel) => Instruction::Load(Box::new(self.load(texel, position))),
+            Node::Texel(texel) => {
+                let lines = self.neighbours(texel, position);
+                return self.load(texel, lines);
+            }
+            Node::TapSum(index) => {
+                let sum = &self.code.tap_sums[index];
+                let weights = sum
+                    .offsets
+                    .iter()
+                    .zip(&sum.sources[3..])
+                    .map(|(&offset, &weight)| (offset, self.source(weight)))
+                    .collect();
+                let taps = Use::Sum { weights, onto: self.source(sum.sources[2]), target: self.register(value) };
+                return self.load(sum.first, vec![Line::new(sum.first.channel, taps)]);
+            }
             Node::Lookup { array, index } => {
                 Instruction::Lookup { array, index: self.register_of[&index], target: self.register(value) }
             }
@@ -105,12 +123,41 @@ impl Assembler<'_> {
         let bits = sources
             .map(|source| if let Node::Constant(bits) = self.code.nodes[source.index()] { Some(bits) } else { None });
         let sources = std::array::from_fn(|index| bits[index].unwrap_or_else(|| self.register_of[&sources[index]]));
-        let operands = Operands { target: self.register(target), sources };
-        self.instructions.push(Instruction::Apply(op.routine(bits.map(|bits| bits.is_some())), operands));
+        let operation = Operation::new(op, bits.map(|bits| bits.is_some()), sources, self.register(target));
+        match self.instructions.last_mut() {
+            Some(Instruction::Apply(run)) => run.push(operation),
+            _ => self.instructions.push(Instruction::Apply(vec![operation])),
+        }
     }
 
-    /// Loads a texel together with its neighbours on the same row that the code is about to ask for.
-    fn load(&mut self, first: Texel, position: usize) -> Load {
+    fn source(&self, value: Value) -> Source {
+        self.code.bits(value).map_or_else(|| Source::Register(self.register_of[&value]), Source::Constant)
+    }
+
+    /// Loads lines from the row of `texel`, in one instruction with the last if that had the same row.
+    fn load(&mut self, texel: Texel, lines: Vec<Line>) {
+        let same_place = self.last_place.replace(texel.at) == Some(texel.at);
+        match self.instructions.last_mut() {
+            Some(Instruction::Load(last))
+                if same_place && (last.image, last.row_offset) == (texel.image, texel.offset[1]) =>
+            {
+                last.lines.extend(lines)
+            }
+            _ => {
+                let at = texel.at.map(|value| self.register_of[&value]);
+                self.instructions.push(Instruction::Load(Box::new(Load {
+                    image: texel.image,
+                    at,
+                    same_place,
+                    row_offset: texel.offset[1],
+                    lines,
+                })));
+            }
+        }
+    }
+
+    /// A texel, and its neighbours on the same row that the code is about to ask for.
+    fn neighbours(&mut self, first: Texel, position: usize) -> Vec<Line> {
         /// Looking further ahead would hold too many registers.
         const LOOK_AHEAD: usize = 160;
         let code = self.code;
@@ -119,7 +166,7 @@ impl Assembler<'_> {
             .take(LOOK_AHEAD)
             .map_while(|item| if let Item::Define(value) = item { Some(*value) } else { None });
         let mut span = [first.offset[0]; 2];
-        let mut taps = Vec::new();
+        let mut taps: [Vec<(i32, u32)>; 4] = Default::default();
         for value in ahead {
             let Node::Texel(Texel { image, at, offset: [x, y], channel }) = code.nodes[value.index()] else { continue };
             let widened = [span[0].min(x), span[1].max(x)];
@@ -127,19 +174,14 @@ impl Assembler<'_> {
                 (image, at, y) == (first.image, first.at, first.offset[1]) && widened[1] - widened[0] < MAX_TAP_SPAN;
             if is_neighbour && !self.register_of.contains_key(&value) {
                 span = widened;
-                taps.push(Tap { channel, offset: x, target: self.register(value) });
+                taps[channel].push((x, self.register(value)));
             }
         }
-        taps.sort_by_key(|tap| tap.channel);
-        let same_place = self.last_place.replace(first.at) == Some(first.at);
-        Load {
-            image: first.image,
-            at: first.at.map(|value| self.register_of[&value]),
-            same_place,
-            row_offset: first.offset[1],
-            span,
-            taps,
-        }
+        (0..)
+            .zip(taps)
+            .filter(|(_, taps)| !taps.is_empty())
+            .map(|(channel, taps)| Line::new(channel, Use::Each(taps)))
+            .collect()
     }
 }
 
@@ -158,17 +200,15 @@ fn deaths(code: &Code) -> Vec<Vec<Value>> {
     let mut loops: Vec<usize> = Vec::new();
     for (position, item) in code.items.iter().enumerate() {
         loops.retain(|&start| ends[start] > position);
-        let (own, sources) = match item {
-            Item::Define(value) => (*value, code.nodes[value.index()].sources()),
-            Item::Assign { carried, from } => (*carried, std::slice::from_ref(from)),
-            Item::Guard { condition, .. } => (*condition, &[][..]),
-            Item::Loop(condition) => {
+        let own = match item {
+            Item::Define(value) | Item::Assign { carried: value, .. } => Some(value),
+            Item::Loop(_) => {
                 loops.push(position);
-                (*condition, &[][..])
+                None
             }
-            Item::End => continue,
+            Item::Guard { .. } | Item::End => None,
         };
-        for value in sources.iter().chain([&own]) {
+        for value in code.sources(item).iter().chain(own) {
             let (born, last_use) = lives[value.index()].get_or_insert((position, position));
             // A value from before a loop is needed again on every turn.
             *last_use =

@@ -49,19 +49,20 @@ pub enum Node {
         array: usize,
         index: Value,
     },
+    /// One of [`Code::tap_sums`]. Only the optimiser makes these.
+    TapSum(usize),
     /// A variable that a loop changes.
     Carried,
 }
 
-impl Node {
-    pub fn sources(&self) -> &[Value] {
-        match self {
-            Self::Apply(op, sources) => &sources[..op.arity()],
-            Self::Texel(texel) => &texel.at,
-            Self::Lookup { index, .. } => std::slice::from_ref(index),
-            Self::Constant(_) | Self::Coordinate | Self::FrameWord(_) | Self::Carried => &[],
-        }
-    }
+/// Weighted texels from one channel of one row, added in turn to another value.
+#[derive(Clone, Debug)]
+pub struct TapSum {
+    pub first: Texel,
+    /// The x offset of each tap.
+    pub offsets: Vec<i32>,
+    /// x, y, what they are added to, and then each tap's weight.
+    pub sources: Vec<Value>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +74,10 @@ pub enum Item {
         from: Value,
     },
     /// Opens a region that only lanes in which the condition holds need, or with `negated` only the others.
-    Guard { condition: Value, negated: bool },
+    Guard {
+        condition: Value,
+        negated: bool,
+    },
     /// Opens a region that repeats while the carried condition holds in any lane.
     Loop(Value),
     End,
@@ -93,7 +97,32 @@ pub struct Code {
     pub items: Vec<Item>,
     pub images: Vec<ImageRef>,
     pub arrays: Vec<Vec<u32>>,
+    pub tap_sums: Vec<TapSum>,
     pub outputs: Vec<Value>,
+}
+
+impl Code {
+    /// The bits of a constant.
+    pub fn bits(&self, value: Value) -> Option<u32> {
+        if let Node::Constant(bits) = self.nodes[value.index()] { Some(bits) } else { None }
+    }
+
+    /// The values that an item reads.
+    pub fn sources<'a>(&'a self, item: &'a Item) -> &'a [Value] {
+        match item {
+            Item::Define(value) => match &self.nodes[value.index()] {
+                Node::Apply(op, sources) => &sources[..op.arity()],
+                Node::Texel(texel) => &texel.at,
+                Node::TapSum(index) => &self.tap_sums[*index].sources,
+                Node::Lookup { index, .. } => std::slice::from_ref(index),
+                Node::Constant(_) | Node::Coordinate | Node::FrameWord(_) | Node::Carried => &[],
+            },
+            Item::Assign { from: value, .. } | Item::Guard { condition: value, .. } | Item::Loop(value) => {
+                std::slice::from_ref(value)
+            }
+            Item::End => &[],
+        }
+    }
 }
 
 pub struct Builder {
@@ -122,9 +151,8 @@ impl Builder {
         self.code.nodes[value.index()]
     }
 
-    /// The bits of a constant.
     pub fn bits(&self, value: Value) -> Option<u32> {
-        if let Node::Constant(bits) = self.node(value) { Some(bits) } else { None }
+        self.code.bits(value)
     }
 
     /// The value of a node: an equal one from this region or one around it, else a new one.

@@ -12,14 +12,30 @@ use super::{LANES, math};
 #[repr(C, align(64))]
 pub struct Register(pub [u32; LANES]);
 
-/// Where an operation writes, and what it reads: register numbers, or the bits of constants.
+/// An operation, where it writes, and what it reads: register numbers, or the bits of constants.
 #[derive(Clone, Copy, Debug)]
-pub struct Operands {
-    pub target: u32,
-    pub sources: [u32; 3],
+pub struct Operation {
+    /// The [`Op`] times eight, plus bit n if source n is a constant or unused.
+    code: u16,
+    target: u32,
+    sources: [u32; 3],
 }
 
-pub type Routine = fn(Level, &mut [Register], &Operands);
+impl Operation {
+    pub fn new(op: Op, is_constant: [bool; 3], sources: [u32; 3], target: u32) -> Self {
+        let constants: u16 =
+            (0..3).map(|source| u16::from(is_constant[source] || source >= op.arity()) << source).sum();
+        Self { code: op as u16 * 8 + constants, target, sources }
+    }
+}
+
+/// Applies operations to a strip, one after another.
+#[inline(never)]
+pub fn run(level: Level, operations: &[Operation], registers: &mut [Register]) {
+    dispatch!(level, simd => for operation in operations {
+        apply(simd, operation, registers);
+    });
+}
 
 /// A vector of lanes, seen as any type.
 #[derive(Clone, Copy)]
@@ -43,42 +59,42 @@ impl<S: Simd> Lanes<S> {
     }
 }
 
-trait Operation {
+trait Formula {
     fn apply<S: Simd>(sources: [Lanes<S>; 3]) -> u32x16<S>;
 }
 
-/// Applies an operation to a strip. Bit n of `CONSTANTS` says that source n is a constant.
-fn routine<O: Operation, const CONSTANTS: u8>(level: Level, registers: &mut [Register], operands: &Operands) {
+#[inline(always)]
+fn over_strip<S: Simd, F: Formula, const CONSTANTS: u16>(simd: S, operation: &Operation, registers: &mut [Register]) {
     #[inline(always)]
-    fn run<S: Simd, O: Operation, const CONSTANTS: u8>(simd: S, registers: &mut [Register], operands: &Operands) {
-        #[inline(always)]
-        fn source<S: Simd>(simd: S, registers: &[Register], is_constant: bool, source: u32, lane: usize) -> Lanes<S> {
-            Lanes(if is_constant {
-                u32x16::splat(simd, source)
-            } else {
-                u32x16::from_slice(simd, &registers[source as usize].0[lane..lane + 16])
-            })
-        }
-        let Operands { target, sources: [a, b, c] } = *operands;
-        for vector in 0..LANES / 16 {
-            let lane = 16 * vector;
-            let sources = [
-                source(simd, registers, CONSTANTS & 1 != 0, a, lane),
-                source(simd, registers, CONSTANTS & 2 != 0, b, lane),
-                source(simd, registers, CONSTANTS & 4 != 0, c, lane),
-            ];
-            O::apply(sources).store_slice(&mut registers[target as usize].0[lane..lane + 16]);
-        }
+    fn source<S: Simd>(simd: S, registers: &[Register], is_constant: bool, source: u32, lane: usize) -> Lanes<S> {
+        Lanes(if is_constant {
+            u32x16::splat(simd, source)
+        } else {
+            u32x16::from_slice(simd, &registers[source as usize].0[lane..lane + 16])
+        })
     }
-    dispatch!(level, simd => run::<_, O, CONSTANTS>(simd, registers, operands));
+    let Operation { target, sources: [a, b, c], .. } = *operation;
+    for vector in 0..LANES / 16 {
+        let lane = 16 * vector;
+        let sources = [
+            source(simd, registers, CONSTANTS & 1 != 0, a, lane),
+            source(simd, registers, CONSTANTS & 2 != 0, b, lane),
+            source(simd, registers, CONSTANTS & 4 != 0, c, lane),
+        ];
+        F::apply(sources).store_slice(&mut registers[target as usize].0[lane..lane + 16]);
+    }
 }
 
-/// Lists, for each arity, the routines for every mix of registers and constants. Unused sources count as constants.
-macro_rules! routines {
-    ($op:ty; $a:ident) => { routines!(@ $op; 6 7) };
-    ($op:ty; $a:ident $b:ident) => { routines!(@ $op; 4 5 6 7) };
-    ($op:ty; $a:ident $b:ident $c:ident) => { routines!(@ $op; 0 1 2 3 4 5 6 7) };
-    (@ $op:ty; $($constants:literal)*) => { &[$(routine::<$op, $constants> as Routine),*] };
+/// Tests for each mix of registers and constants that an operation with these sources can have.
+macro_rules! variants {
+    ($context:tt $a:ident) => { variants!(@ $context 6 7) };
+    ($context:tt $a:ident $b:ident) => { variants!(@ $context 4 5 6 7) };
+    ($context:tt $a:ident $b:ident $c:ident) => { variants!(@ $context 0 1 2 3 4 5 6 7) };
+    (@ ($name:ident $simd:ident $operation:ident $registers:ident) $($constants:literal)*) => {$(
+        if $operation.code == Op::$name as u16 * 8 + $constants {
+            return over_strip::<S, This, $constants>($simd, $operation, $registers);
+        }
+    )*};
 }
 
 macro_rules! operations {
@@ -87,18 +103,24 @@ macro_rules! operations {
         pub enum Op { $($(#[$doc])* $name),* }
 
         impl Op {
-            fn routines(self) -> &'static [Routine] {
-                match self {$(Self::$name => {
-                    struct This;
-                    impl Operation for This {
-                        #[inline(always)]
-                        fn apply<S: Simd>([$($source,)+ ..]: [Lanes<S>; 3]) -> u32x16<S> {
-                            $result.bitcast()
-                        }
-                    }
-                    routines!(This; $($source)+)
-                })*}
+            pub fn arity(self) -> usize {
+                match self { $(Self::$name => [$(stringify!($source)),+].len()),* }
             }
+        }
+
+        /// The compiler makes one jump table of all these tests.
+        #[inline(always)]
+        fn apply<S: Simd>(simd: S, operation: &Operation, registers: &mut [Register]) {
+            $({
+                struct This;
+                impl Formula for This {
+                    #[inline(always)]
+                    fn apply<S: Simd>([$($source,)+ ..]: [Lanes<S>; 3]) -> u32x16<S> {
+                        $result.bitcast()
+                    }
+                }
+                variants!(($name simd operation registers) $($source)+);
+            })*
         }
     };
 }
@@ -163,19 +185,10 @@ operations! {
 }
 
 impl Op {
-    pub fn arity(self) -> usize {
-        self.routines().len().ilog2() as usize
-    }
-
-    /// The routine for these sources being constants.
-    pub fn routine(self, is_constant: [bool; 3]) -> Routine {
-        self.routines()[(0..self.arity()).map(|source| usize::from(is_constant[source]) << source).sum::<usize>()]
-    }
-
     /// The result for constant sources, by the very code that computes it at run time.
     pub fn fold(self, sources: [u32; 3]) -> u32 {
         let mut result = [Register([0; LANES])];
-        self.routine([true; 3])(Level::new(), &mut result, &Operands { target: 0, sources });
+        run(Level::new(), &[Operation::new(self, [true; 3], sources, 0)], &mut result);
         result[0].0[0]
     }
 

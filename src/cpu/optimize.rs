@@ -1,7 +1,8 @@
 //! What can be improved only once all the code is known.
 
-use super::ir::{Code, Item, Node, Value};
+use super::ir::{Code, Item, Node, TapSum, Value};
 use super::op::Op;
+use super::program::MAX_TAP_SPAN;
 
 /// Testing a mask costs about this many additions, so a cheaper region is simply run.
 const CHEAPEST_GUARDED: usize = 6;
@@ -10,7 +11,9 @@ const LOAD_COST: usize = 2;
 
 pub fn optimize(code: &mut Code) {
     drop_dead_code(code);
-    fuse_multiply_adds(code);
+    let uses = count_uses(code);
+    fuse_multiply_adds(code, &uses);
+    fuse_taps(code, &uses);
     drop_dead_code(code);
 }
 
@@ -20,6 +23,7 @@ pub fn cost(code: &Code, item: Item) -> usize {
         Item::Define(value) => match code.nodes[value.index()] {
             Node::Apply(op, _) => op.cost(),
             Node::Lookup { .. } => 8,
+            Node::TapSum(index) => LOAD_COST * code.tap_sums[index].offsets.len(),
             _ => LOAD_COST,
         },
         Item::Assign { .. } | Item::Guard { .. } => 1,
@@ -49,25 +53,20 @@ fn live_items(code: &Code, live: &mut [bool]) -> Vec<Item> {
     let mut cost_so_far = 0;
     let mut region_ends = Vec::new();
     for &item in code.items.iter().rev() {
-        let sources = match &item {
-            Item::Define(value) if live[value.index()] => code.nodes[value.index()].sources(),
-            Item::Assign { carried, from } if live[carried.index()] => std::slice::from_ref(from),
-            Item::Define(_) | Item::Assign { .. } => continue,
-            Item::End => {
-                region_ends.push((kept.len(), cost_so_far));
-                &[]
-            }
-            Item::Guard { condition, .. } | Item::Loop(condition) => {
+        match item {
+            Item::Define(value) | Item::Assign { carried: value, .. } if !live[value.index()] => continue,
+            Item::Define(_) | Item::Assign { .. } => {}
+            Item::End => region_ends.push((kept.len(), cost_so_far)),
+            Item::Guard { .. } | Item::Loop(_) => {
                 let (end, cost_after) = region_ends.pop().expect("regions are balanced");
                 // Even a loop that nothing depends on stays, so that one which never ends is reported.
                 if matches!(item, Item::Guard { .. }) && cost_so_far - cost_after < CHEAPEST_GUARDED {
                     kept.remove(end);
                     continue;
                 }
-                std::slice::from_ref(condition)
             }
-        };
-        sources.iter().for_each(|source| live[source.index()] = true);
+        }
+        code.sources(&item).iter().for_each(|source| live[source.index()] = true);
         cost_so_far += cost(code, item);
         kept.push(item);
     }
@@ -75,15 +74,17 @@ fn live_items(code: &Code, live: &mut [bool]) -> Vec<Item> {
     kept
 }
 
-fn fuse_multiply_adds(code: &mut Code) {
+fn count_uses(code: &Code) -> Vec<u32> {
     let mut uses = vec![0; code.nodes.len()];
-    let used = code.items.iter().flat_map(|item| match item {
-        Item::Define(value) => code.nodes[value.index()].sources(),
-        Item::Assign { from: value, .. } | Item::Guard { condition: value, .. } | Item::Loop(value) => std::slice::from_ref(value),
-        Item::End => &[],
-    });
-    used.chain(&code.outputs).for_each(|value| uses[value.index()] += 1);
+    code.items
+        .iter()
+        .flat_map(|item| code.sources(item))
+        .chain(&code.outputs)
+        .for_each(|value| uses[value.index()] += 1);
+    uses
+}
 
+fn fuse_multiply_adds(code: &mut Code, uses: &[u32]) {
     for index in 0..code.nodes.len() {
         let Node::Apply(op @ (Op::Add | Op::Sub), [left, right, _]) = code.nodes[index] else { continue };
         let product = |value: Value| match code.nodes[value.index()] {
@@ -97,5 +98,48 @@ fn fuse_multiply_adds(code: &mut Code) {
             (_, Some((a, b)), _) => Node::Apply(Op::MulSub, [a, b, right]),
             _ => continue,
         };
+    }
+}
+
+/// Turns a chain of multiply-adds of texels from one row into one node, so that no texel passes through a register.
+fn fuse_taps(code: &mut Code, uses: &[u32]) {
+    let mut stretch_start = Value(0);
+    for position in 0..code.items.len() {
+        let Item::Define(value) = code.items[position] else {
+            stretch_start = Value(u32::MAX);
+            continue;
+        };
+        stretch_start = stretch_start.min(value);
+        // A load may move down only within straight-line code, where the same lanes are active.
+        let is_private = |other: Value| uses[other.index()] == 1 && other >= stretch_start;
+        let (factors, onto) = match code.nodes[value.index()] {
+            Node::Apply(Op::MulAdd, [a, b, onto]) => ([(a, b), (b, a)], onto),
+            Node::Apply(Op::Mul, [a, b, _]) => ([(a, b), (b, a)], Value::UNDEFINED),
+            _ => continue,
+        };
+        let as_tap = |(tap, weight): (Value, Value)| match code.nodes[tap.index()] {
+            Node::Texel(texel) if is_private(tap) => Some((texel, weight)),
+            _ => None,
+        };
+        let Some((texel, weight)) = factors.into_iter().find_map(as_tap) else { continue };
+        let continues = |earlier: &&TapSum| {
+            let (first, is_near) = (earlier.first, |offset: &i32| (offset - texel.offset[0]).abs() < MAX_TAP_SPAN);
+            (first.image, first.at, first.offset[1], first.channel)
+                == (texel.image, texel.at, texel.offset[1], texel.channel)
+                && earlier.offsets.iter().all(is_near)
+        };
+        let earlier = match code.nodes[onto.index()] {
+            Node::TapSum(index) if is_private(onto) => Some(&code.tap_sums[index]).filter(continues),
+            _ => None,
+        };
+        let mut sum = earlier.cloned().unwrap_or_else(|| TapSum {
+            first: texel,
+            offsets: Vec::new(),
+            sources: vec![texel.at[0], texel.at[1], onto],
+        });
+        sum.offsets.push(texel.offset[0]);
+        sum.sources.push(weight);
+        code.nodes[value.index()] = Node::TapSum(code.tap_sums.len());
+        code.tap_sums.push(sum);
     }
 }

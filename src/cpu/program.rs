@@ -1,7 +1,7 @@
 //! What the strip runner executes.
 
 use super::ir::ImageRef;
-use super::op::{Operands, Routine};
+use super::op::Operation;
 
 /// The registers that hold each lane's pixel coordinates when a program starts.
 pub const X: u32 = 0;
@@ -19,22 +19,61 @@ pub struct Load {
     /// Whether the load before had the same coordinates, so that their pattern is already known.
     pub same_place: bool,
     pub row_offset: i32,
+    pub lines: Vec<Line>,
+}
+
+/// The taps on one channel.
+#[derive(Debug)]
+pub struct Line {
+    pub channel: usize,
     /// The least and the greatest offset of a tap.
     pub span: [i32; 2],
-    /// In order of channel.
-    pub taps: Vec<Tap>,
+    pub taps: Use,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Tap {
-    pub channel: usize,
-    pub offset: i32,
-    pub target: u32,
+pub enum Source {
+    Register(u32),
+    Constant(u32),
+}
+
+/// What becomes of the taps. Each comes with its offset.
+#[derive(Debug)]
+pub enum Use {
+    /// Each goes to a register.
+    Each(Vec<(i32, u32)>),
+    /// They are weighted and added up, which is most of any filter.
+    Sum { weights: Vec<(i32, Source)>, onto: Source, target: u32 },
+}
+
+impl Use {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Each(taps) => taps.len(),
+            Self::Sum { weights, .. } => weights.len(),
+        }
+    }
+
+    pub fn offset(&self, tap: usize) -> i32 {
+        match self {
+            Self::Each(taps) => taps[tap].0,
+            Self::Sum { weights, .. } => weights[tap].0,
+        }
+    }
+}
+
+impl Line {
+    pub fn new(channel: usize, taps: Use) -> Self {
+        let span = (0..taps.len())
+            .map(|tap| taps.offset(tap))
+            .fold([i32::MAX, i32::MIN], |[least, most], x| [least.min(x), most.max(x)]);
+        Self { channel, span, taps }
+    }
 }
 
 #[derive(Debug)]
 pub enum Instruction {
-    Apply(Routine, Operands),
+    Apply(Vec<Operation>),
     Load(Box<Load>),
     Lookup {
         array: usize,
@@ -48,7 +87,8 @@ pub enum Instruction {
     /// Narrows the active lanes to those where `condition` holds, or does not, or jumps to `exit` if none remain.
     /// Fewer lanes than `defer_below` are set aside, to be run later in a strip of their own kind.
     Enter {
-        condition: u32, negated: bool,
+        condition: u32,
+        negated: bool,
         exit: usize,
         defer_below: u32,
     },

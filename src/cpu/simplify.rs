@@ -56,7 +56,10 @@ impl Builder {
     /// Opens a region that only the lanes in which `condition` holds need.
     pub fn guard(&mut self, condition: Value) {
         let opposite = self.split(Xor, condition).filter(|&(_, bits)| bits == TRUE);
-        self.open(Item::Guard { condition: opposite.map_or(condition, |(inner, _)| inner), negated: opposite.is_some() });
+        self.open(Item::Guard {
+            condition: opposite.map_or(condition, |(inner, _)| inner),
+            negated: opposite.is_some(),
+        });
     }
 
     /// The other source and the constant, if `value` applies `op` to a constant.

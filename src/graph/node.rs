@@ -102,7 +102,17 @@ pub struct Node {
 
 impl Node {
     pub(super) fn new(work: Work, traits: Traits) -> Self {
-        Self { work, reads: Vec::new(), traits, label: None, name: None, format: None, absorbs: false, costly: false, is_lone_value: false }
+        Self {
+            work,
+            reads: Vec::new(),
+            traits,
+            label: None,
+            name: None,
+            format: None,
+            absorbs: false,
+            costly: false,
+            is_lone_value: false,
+        }
     }
 
     /// How many channels of its result are worth computing.

@@ -163,7 +163,8 @@ impl Builder<'_> {
             functions: vec![PixelFunction {
                 name: fragment.entry.clone(),
                 size: node.traits.size,
-                channels: node.channels(), reads,
+                channels: node.channels(),
+                reads,
             }],
             is_fragment: true,
         }

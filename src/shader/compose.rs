@@ -100,10 +100,15 @@ impl Composer {
         }
         let prefix = format!("pass{}_", self.kernels);
         self.kernels += 1;
-        for (&(origin, _), (fetch, fetch_size)) in call.around.iter().zip([("fetch", "fetch_size"), ("fetch_second", "fetch_second_size")]) {
+        for (&(origin, _), (fetch, fetch_size)) in
+            call.around.iter().zip([("fetch", "fetch_size"), ("fetch_second", "fetch_second_size")])
+        {
             let (read, size) = self.reader(origin);
             let size = vector(size);
-            let _ = writeln!(self.source, "fn {prefix}{fetch}(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}");
+            let _ = writeln!(
+                self.source,
+                "fn {prefix}{fetch}(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}"
+            );
             provided.push((fetch, format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return {prefix}{fetch}(pixel); }}")));
             provided.push((fetch_size, format!("const {fetch_size} = {size};")));
         }

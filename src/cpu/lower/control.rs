@@ -130,6 +130,7 @@ impl Lowerer<'_> {
             return Ok(known != 0);
         }
         guards.push(self.open(running)?);
+        self.slots[frame.exits + EXITS..][..frame.result_len].fill(Value::UNDEFINED);
         (0..EXITS).for_each(|exit| self.set(frame.exits + exit, false));
         Ok(true)
     }

@@ -61,6 +61,7 @@ struct Frame<'m> {
     locals: Vec<usize>,
     /// The first of the slots that say whether a lane has returned, broken or continued. The result's come next.
     exits: usize,
+    result_len: usize,
     /// Whether a condition in the current turn of the innermost loop was known without running it.
     saw_constant_condition: bool,
 }
@@ -207,6 +208,7 @@ impl<'a> Lowerer<'a> {
             results,
             locals: Vec::new(),
             exits,
+            result_len,
             saw_constant_condition: false,
         };
         for (_, local) in function.local_variables.iter() {

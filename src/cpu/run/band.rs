@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use super::strip::Machine;
-use super::texels::{Target, View};
+use super::view::{Target, View};
 use super::{BAND_ROWS, Job, Source};
 use crate::Result;
 use crate::image::Buffer;
@@ -29,7 +29,13 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(job: &'a Job<'a>, root: usize) -> Self {
-        Self { job, root, rings: job.engine.stages.iter().map(|_| None).collect(), machine: Machine::new(job.frame), next_row: 0 }
+        Self {
+            job,
+            root,
+            rings: job.engine.stages.iter().map(|_| None).collect(),
+            machine: Machine::new(job.frame),
+            next_row: 0,
+        }
     }
 
     /// Fills `bytes` with the rows that start at `top`. A band that follows the last one reuses the rings' rows.
@@ -54,8 +60,15 @@ impl<'a> Worker<'a> {
             let Some(rows) = needed[reader].clone() else { continue };
             for (read, reach) in stages[reader].reads().filter(|&(read, _)| stages[read].ring_rows.is_some()) {
                 let (own_height, height) = (stages[reader].layout.size.height, stages[read].layout.size.height);
-                let (start, end) = ((rows.start * height / own_height).saturating_sub(reach), ((rows.end * height).div_ceil(own_height) + reach).min(height));
-                needed[read] = Some(needed[read].take().map_or(start..end, |other: Range<usize>| other.start.min(start)..other.end.max(end)));
+                let (start, end) = (
+                    (rows.start * height / own_height).saturating_sub(reach),
+                    ((rows.end * height).div_ceil(own_height) + reach).min(height),
+                );
+                needed[read] = Some(
+                    needed[read]
+                        .take()
+                        .map_or(start..end, |other: Range<usize>| other.start.min(start)..other.end.max(end)),
+                );
             }
         }
         needed
@@ -68,11 +81,18 @@ impl<'a> Worker<'a> {
         debug_assert!(rows.len() <= ring_rows);
         let mut ring = match self.rings[index].take() {
             Some(ring) => ring,
-            None => Ring { buffer: Buffer::new(ring_rows.min(stage.layout.size.height) * stage.layout.row_bytes())?, end: 0 },
+            None => Ring {
+                buffer: Buffer::new(ring_rows.min(stage.layout.size.height) * stage.layout.row_bytes())?,
+                end: 0,
+            },
         };
         for top in (ring.end.max(rows.start)..rows.end).step_by(BAND_ROWS) {
             ring.end = rows.end.min(top + BAND_ROWS);
-            self.shade(index, top..ring.end, Target { bytes: &mut ring.buffer, layout: stage.layout, top: 0, row_mask: ring_rows - 1 })?;
+            self.shade(
+                index,
+                top..ring.end,
+                Target { bytes: &mut ring.buffer, layout: stage.layout, top: 0, row_mask: ring_rows - 1 },
+            )?;
         }
         self.rings[index] = Some(ring);
         Ok(())
@@ -85,7 +105,9 @@ impl<'a> Worker<'a> {
             Source::Input(input) => View::whole(&inputs[input]),
             Source::Table(ref table) => View::whole(&table.pixels),
             Source::Stage { index, .. } => match (&self.rings[index], engine.stages[index].ring_rows) {
-                (Some(ring), Some(rows)) => View { bytes: &ring.buffer, layout: engine.stages[index].layout, row_mask: rows - 1 },
+                (Some(ring), Some(rows)) => {
+                    View { bytes: &ring.buffer, layout: engine.stages[index].layout, row_mask: rows - 1 }
+                }
                 _ => View::whole(whole[index].as_ref().expect("whole stages live until their last reader")),
             },
         };

@@ -5,9 +5,11 @@
 //! are in cache. The other stages are written out whole.
 
 mod band;
+mod load;
+mod pattern;
 mod share;
 mod strip;
-mod texels;
+mod view;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -107,9 +109,11 @@ impl Engine {
             }
             stage_of_step.push(stages.len() - 1);
         }
-        let layouts = plan.textures.iter().map(|texture| texture.size).chain(stages.iter().map(|stage| stage.layout.size));
-        if let Some(size) = layouts.into_iter().find(|size| size.area() > texels::MAX_PIXELS) {
-            return Err(crate::Error::new(format!("{size} is more than the CPU engine can address")).hint("process the image in tiles"));
+        let layouts =
+            plan.textures.iter().map(|texture| texture.size).chain(stages.iter().map(|stage| stage.layout.size));
+        if let Some(size) = layouts.into_iter().find(|size| size.area() > view::MAX_PIXELS) {
+            return Err(crate::Error::new(format!("{size} is more than the CPU engine can address"))
+                .hint("process the image in tiles"));
         }
         choose_streamed(&mut stages);
         Ok(Self { stages, step_names: plan.steps.iter().map(|step| step.name.clone()).collect() })
@@ -196,13 +200,16 @@ impl Job<'_> {
         let stages = &self.engine.stages;
         let layout = stages[root].layout;
         let overlap = stages.iter().filter(|stage| stage.root == root).map(|stage| stage.overlap).fold(0.0, f64::max);
-        let fewest_rows = ((overlap * layout.size.height as f64) as usize).max(BAND_ROWS).max(FEWEST_PIXELS / layout.size.width);
+        let fewest_rows =
+            ((overlap * layout.size.height as f64) as usize).max(BAND_ROWS).max(FEWEST_PIXELS / layout.size.width);
         let threads = rayon::current_num_threads().min(layout.size.height.div_ceil(fewest_rows));
         let mut pixels = Pixels::allocate(layout)?;
         let rows = Rows::new(pixels.bytes_mut(), layout.row_bytes(), threads, fewest_rows);
         (0..threads).into_par_iter().with_max_len(1).try_for_each(|thread| {
             let mut worker = Worker::new(self, root);
-            std::iter::from_fn(|| rows.next(thread)).try_for_each(|(top, band)| worker.write_band(top, band)).inspect_err(|_| rows.abandon())
+            std::iter::from_fn(|| rows.next(thread))
+                .try_for_each(|(top, band)| worker.write_band(top, band))
+                .inspect_err(|_| rows.abandon())
         })?;
         Ok(pixels)
     }
@@ -222,9 +229,12 @@ fn choose_streamed(stages: &mut [Stage]) {
                 span = span.max((reader_span * height).div_ceil(reader.layout.size.height) + 2 * (reach + 1));
             }
         }
-        if let Some(&root) = roots.first().filter(|first| overlap <= MAX_OVERLAP && roots.iter().all(|root| root == *first)) {
+        if let Some(&root) =
+            roots.first().filter(|first| overlap <= MAX_OVERLAP && roots.iter().all(|root| root == *first))
+        {
             let stage = &mut stages[index];
-            (stage.root, stage.ring_rows, stage.overlap, spans[index]) = (root, Some(span.next_power_of_two()), overlap, span);
+            (stage.root, stage.ring_rows, stage.overlap, spans[index]) =
+                (root, Some(span.next_power_of_two()), overlap, span);
         }
     }
 }

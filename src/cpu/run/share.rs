@@ -38,7 +38,8 @@ impl<'a> Rows<'a> {
             if longest.bytes.len() / self.row_bytes < kept + self.fewest {
                 return None;
             }
-            stretches[thread] = Stretch { top: longest.top + kept, bytes: longest.bytes.split_off_mut(kept * self.row_bytes..)? };
+            stretches[thread] =
+                Stretch { top: longest.top + kept, bytes: longest.bytes.split_off_mut(kept * self.row_bytes..)? };
         }
         let Stretch { top, bytes } = &mut stretches[thread];
         *top += BAND_ROWS;
@@ -47,6 +48,10 @@ impl<'a> Rows<'a> {
 
     /// Leaves nothing for any thread to do.
     pub fn abandon(&self) {
-        self.stretches.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().for_each(|stretch| *stretch = Stretch::default());
+        self.stretches
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter_mut()
+            .for_each(|stretch| *stretch = Stretch::default());
     }
 }

@@ -1,7 +1,8 @@
 //! Executes a program over strips of pixels.
 //!
 //! A strip is normally a run along a row. When only a few of its pixels take a costly branch, as in FXAA's search,
-//! they are set aside and later run again from the start, packed with others that took it. Since a pixel's result
+//! they are set aside and later run again from the start, packed with others that took it; the few of those that go
+//! deeper still are set aside once more. Since a pixel's result
 //! depends on nothing but its coordinates, how pixels are grouped never changes the output.
 
 use std::ops::Range;
@@ -9,8 +10,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i32x16, mask32x16};
 
-use super::texels::{Loader, Target, View, for_each_lane};
-use crate::cpu::op::Register;
+use super::load::{Loader, for_each_lane};
+use super::view::{Target, View};
+use crate::cpu::op::{self, Register};
 use crate::cpu::program::{Instruction, Program, X, Y};
 use crate::cpu::{LANES, Mask};
 use crate::shader::FrameValues;
@@ -21,6 +23,9 @@ const MAX_TURNS: u32 = 1 << 20;
 /// Rows shorter than this would leave most lanes idle, so their pixels are packed.
 const NARROW: usize = LANES / 4;
 
+/// How many times a pixel may be set aside.
+const TIERS: usize = 2;
+
 pub struct Machine {
     level: Level,
     frame: FrameValues,
@@ -28,8 +33,8 @@ pub struct Machine {
     loader: Loader,
     /// The active lanes outside each region that we are in.
     outer_masks: Vec<Mask>,
-    /// The pixels that have been set aside.
-    deferred: Vec<[u32; 2]>,
+    /// The pixels that have been set aside, at a branch of the top level and at one further in.
+    deferred: [Vec<[u32; 2]>; TIERS],
 }
 
 fn first_lanes(count: usize) -> Mask {
@@ -44,7 +49,7 @@ impl Machine {
             registers: Vec::new(),
             loader: Loader::new(),
             outer_masks: Vec::new(),
-            deferred: Vec::new(),
+            deferred: Default::default(),
         }
     }
 
@@ -54,44 +59,66 @@ impl Machine {
         }
         let width = target.layout.size.width;
         for y in rows {
-            self.registers[Y as usize].0.fill(y as u32);
             for left in (0..width).step_by(LANES) {
                 let count = LANES.min(width - left);
-                let mut deferred = first_lanes(count);
-                if width >= NARROW {
-                    self.registers[X as usize].0 = std::array::from_fn(|lane| (left + lane) as u32);
-                    deferred = self.execute(program, images, deferred, true)?;
+                dispatch!(self.level, _simd => {
+                    self.registers[X as usize].0.iter_mut().zip(left as u32..).for_each(|(lane, x)| *lane = x);
+                    self.registers[Y as usize].0.fill(y as u32);
+                });
+                if width < NARROW {
+                    self.defer(0, first_lanes(count));
+                } else {
+                    self.execute(program, images, first_lanes(count), 0)?;
                     target.store_run(self.level, &self.registers, &program.outputs, [left, y], count);
                 }
-                for_each_lane(deferred, |lane| self.deferred.push([(left + lane) as u32, y as u32]));
-            }
-            while self.deferred.len() >= LANES {
-                self.shade_deferred(program, images, target)?;
+                self.shade_deferred(program, images, target, LANES)?;
             }
         }
-        if self.deferred.is_empty() { Ok(()) } else { self.shade_deferred(program, images, target) }
+        self.shade_deferred(program, images, target, 1)
     }
 
-    fn shade_deferred(&mut self, program: &Program, images: &[View], target: &mut Target) -> Result<()> {
-        let rest = self.deferred.len().saturating_sub(LANES);
-        for (lane, &[x, y]) in self.deferred[rest..].iter().enumerate() {
-            (self.registers[X as usize].0[lane], self.registers[Y as usize].0[lane]) = (x, y);
+    fn defer(&mut self, tier: usize, lanes: Mask) {
+        let [x, y] = [X, Y].map(|register| &self.registers[register as usize].0);
+        for_each_lane(lanes, |lane| self.deferred[tier].push([x[lane], y[lane]]));
+    }
+
+    /// Runs the pixels that were set aside, for as long as a tier has at least `fewest`.
+    fn shade_deferred(&mut self, program: &Program, images: &[View], target: &mut Target, fewest: usize) -> Result<()> {
+        for tier in 0..TIERS {
+            while self.deferred[tier].len() >= fewest {
+                let rest = self.deferred[tier].len().saturating_sub(LANES);
+                for (lane, &[x, y]) in self.deferred[tier][rest..].iter().enumerate() {
+                    (self.registers[X as usize].0[lane], self.registers[Y as usize].0[lane]) = (x, y);
+                }
+                self.execute(program, images, first_lanes(self.deferred[tier].len() - rest), tier + 1)?;
+                target.store_scattered(self.level, &self.registers, &program.outputs, &self.deferred[tier][rest..]);
+                self.deferred[tier].truncate(rest);
+            }
         }
-        self.execute(program, images, first_lanes(self.deferred.len() - rest), false)?;
-        target.store_scattered(self.level, &self.registers, &program.outputs, &self.deferred[rest..]);
-        self.deferred.truncate(rest);
         Ok(())
     }
 
-    /// Runs the program for the active lanes, and returns those that it set aside.
-    fn execute(&mut self, program: &Program, images: &[View], mut active: Mask, may_defer: bool) -> Result<Mask> {
+    /// Runs the program for the active lanes. It may set some aside, into `first_tier` or a later one.
+    fn execute(&mut self, program: &Program, images: &[View], active: Mask, first_tier: usize) -> Result<()> {
+        dispatch!(self.level, simd => self.execute_with(simd, program, images, active, first_tier))
+    }
+
+    #[inline(always)]
+    fn execute_with<S: Simd>(
+        &mut self,
+        simd: S,
+        program: &Program,
+        images: &[View],
+        mut active: Mask,
+        first_tier: usize,
+    ) -> Result<()> {
         let (level, registers) = (self.level, &mut self.registers[..]);
-        let (mut next, mut deferred, mut turns) = (0, 0, 0);
+        let (mut next, mut turns, mut deferred) = (0, 0, [0; TIERS]);
         while let Some(instruction) = program.instructions.get(next) {
             next += 1;
             match instruction {
-                Instruction::Apply(routine, operands) => routine(level, registers, operands),
-                Instruction::Load(load) => self.loader.load(level, load, &images[load.image], active, registers),
+                Instruction::Apply(operations) => op::run(level, operations, registers),
+                Instruction::Load(load) => self.loader.load(simd, load, &images[load.image], active, registers),
                 &Instruction::Lookup { array, index, target } => {
                     let (array, indices) = (&program.arrays[array][..], registers[index as usize].0);
                     let entries = registers[target as usize].0.iter_mut().zip(indices);
@@ -101,12 +128,14 @@ impl Machine {
                     registers[target as usize].0.fill(bytemuck::cast::<_, [u32; 2]>(self.frame)[word])
                 }
                 &Instruction::Enter { condition, negated, exit, defer_below } => {
-                    let holds = dispatch!(level, simd => to_mask(simd, &registers[condition as usize]));
-let inside = active & if negated { !holds } else { holds };
+                    let holds = to_mask(simd, &registers[condition as usize]);
+                    let inside = active & if negated { !holds } else { holds };
                     if inside == 0 {
                         next = exit;
-                    } else if may_defer && inside.count_ones() < defer_below {
-                        (deferred, active, next) = (deferred | inside, active & !inside, exit);
+                    } else if first_tier < TIERS && inside.count_ones() < defer_below {
+                        deferred[self.outer_masks.len().clamp(first_tier, TIERS - 1)] |= inside;
+                        self.outer_masks.iter_mut().for_each(|outer| *outer &= !inside);
+                        (active, next) = (active & !inside, exit);
                     } else {
                         self.outer_masks.push(std::mem::replace(&mut active, inside));
                     }
@@ -121,15 +150,16 @@ let inside = active & if negated { !holds } else { holds };
                 }
             }
         }
-        Ok(deferred)
+        (0..TIERS).for_each(|tier| self.defer(tier, deferred[tier]));
+        Ok(())
     }
 }
 
 #[inline(always)]
 fn to_mask<S: Simd>(simd: S, condition: &Register) -> Mask {
-    let mut bits = [0u16; LANES / 16];
-    for (bits, lanes) in bits.iter_mut().zip(bytemuck::cast_slice::<u32, i32>(&condition.0).chunks_exact(16)) {
-        *bits = mask32x16::from_vector(i32x16::from_slice(simd, lanes)).to_bitmask() as u16;
+    let mut halves = [0u64; 2];
+    for (vector, lanes) in bytemuck::cast_slice::<u32, i32>(&condition.0).chunks_exact(16).enumerate() {
+        halves[vector / 4] |= mask32x16::from_vector(i32x16::from_slice(simd, lanes)).to_bitmask() << (vector % 4 * 16);
     }
-    bytemuck::cast(bits)
+    Mask::from(halves[1]) << 64 | Mask::from(halves[0])
 }
