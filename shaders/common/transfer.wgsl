@@ -18,6 +18,8 @@ const HLG_B = 0.28466892;
 const HLG_C = 0.55991073;
 const HLG_GAMMA = 1.2;
 const HLG_LUMINANCE = vec3f(0.2627, 0.6780, 0.0593);
+// The system gamma is held below this share of the peak, where OpenColorIO holds it.
+const HLG_DARKEST = 2.676e-5;
 
 // WGSL leaves powers of zero and below undefined.
 fn power(base: vec3f, exponent: f32) -> vec3f {
@@ -36,7 +38,7 @@ fn encode(light: vec3f) -> vec3f {
         }
         case HLG: {
             let display = saturate(light / 10.0);
-            let scene = saturate(display * pow(max(dot(display, HLG_LUMINANCE), 1e-12), 1.0 / HLG_GAMMA - 1.0));
+            let scene = saturate(display * pow(max(dot(display, HLG_LUMINANCE), HLG_DARKEST), 1.0 / HLG_GAMMA - 1.0));
             return select(HLG_A * log(12.0 * scene - HLG_B) + HLG_C, sqrt(3.0 * scene), scene <= vec3f(1.0 / 12.0));
         }
         default: {
@@ -59,7 +61,7 @@ fn decode(signal: vec3f) -> vec3f {
         case HLG: {
             let e = saturate(signal);
             let scene = select((exp((e - HLG_C) / HLG_A) + HLG_B) / 12.0, e * e / 3.0, e <= vec3f(0.5));
-            return 10.0 * scene * pow(max(dot(scene, HLG_LUMINANCE), 1e-12), HLG_GAMMA - 1.0);
+            return 10.0 * scene * pow(max(dot(scene, HLG_LUMINANCE), pow(HLG_DARKEST, 1.0 / HLG_GAMMA)), HLG_GAMMA - 1.0);
         }
         default: {
             return power(min(signal, vec3f(1e3)), params.exponent);

@@ -4,6 +4,9 @@
 // The search's steps after its first, in pixels. It takes the last one without looking.
 const STEPS = array(1.0, 1.0, 1.0, 1.0, 1.5, 2.0, 2.0, 2.0, 2.0, 4.0, 8.0);
 
+// In noise, the two sides of a comparison are often the same sum in another order. Rounding must not decide those.
+const TIE = 4e-6;
+
 fn luma_at(pixel: vec2i) -> f32 {
     return fetch_second(pixel).r;
 }
@@ -71,11 +74,11 @@ fn effect(pixel: vec2i) -> vec4f {
     let se = luma_at(pixel + vec2i(1, 1));
     let bend_down = abs(nw + sw - 2.0 * w) + 2.0 * abs(n + s - 2.0 * m) + abs(ne + se - 2.0 * e);
     let bend_across = abs(nw + ne - 2.0 * n) + 2.0 * abs(w + e - 2.0 * m) + abs(sw + se - 2.0 * s);
-    let is_horizontal = bend_down >= bend_across;
+    let is_horizontal = bend_down + TIE >= bend_across;
     let along = select(vec2i(0, 1), vec2i(1, 0), is_horizontal);
     let before = select(w, n, is_horizontal);
     let after = select(e, s, is_horizontal);
-    let faces_back = abs(before - m) >= abs(after - m);
+    let faces_back = abs(before - m) + TIE >= abs(after - m);
     let other = select(after, before, faces_back);
     let edge = Edge(pixel, select(along.yx, -along.yx, faces_back), m + other, 0.5 * abs(other - m));
 

@@ -55,11 +55,8 @@ impl Varyings {
                     return Err(Error::new(format!("the flat input at location {location} is not supported"))
                         .hint("pass the value as a uniform"));
                 }
-                wanted.push((
-                    location,
-                    components,
-                    format!("{interpolation:?}, {:?}", sampling.unwrap_or(naga::Sampling::Center)).to_lowercase(),
-                ));
+                let sampling = sampling.map_or(String::new(), |sampling| format!(", {sampling:?}"));
+                wanted.push((location, components, format!("{interpolation:?}{sampling}").to_lowercase()));
             }
         }
         let vertex_stages =

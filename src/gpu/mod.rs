@@ -1,6 +1,8 @@
 //! Runs plans on wgpu, headlessly. Nothing else imports wgpu.
 
 mod adapter;
+mod arrays;
+mod bindings;
 mod frame;
 mod pipeline;
 mod program;

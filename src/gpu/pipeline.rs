@@ -3,15 +3,14 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use wgpu::util::DeviceExt;
-
 use super::Gpu;
+use super::arrays::bind_constant_arrays;
+use super::bindings::{Bound, bind, buffer_type, filled_buffer};
 use crate::cpu::Varyings;
 use crate::graph::Format;
 use crate::image::Size;
-use crate::image::interleave::interleave;
 use crate::plan::{Plan, Step};
-use crate::shader::{Resource, Shader, Table};
+use crate::shader::{Parsed, Resource, Shader};
 use crate::{Error, Result};
 
 /// `compute.wgsl` must agree.
@@ -20,16 +19,6 @@ const WORKGROUP: [usize; 2] = [16, 8];
 enum Work {
     Dispatch(wgpu::ComputePipeline, Size),
     Draw(wgpu::RenderPipeline),
-}
-
-/// What a binding is bound to.
-enum Bound {
-    /// A texture of the plan, which each frame in flight has its own copy of.
-    PlanTexture(usize),
-    FrameValues,
-    Table(wgpu::TextureView),
-    Uniform(wgpu::Buffer),
-    Sampler(wgpu::Sampler),
 }
 
 pub struct Pipeline {
@@ -55,6 +44,9 @@ impl Pipeline {
 
         let (mut types, mut bound): (Vec<_>, Vec<_>) =
             shader.bindings.iter().map(|(name, resource)| bind(gpu, name, resource, filters)).unzip();
+        let entry =
+            if shader.is_fragment { String::new() } else { compute_entry(shader, destination.format, format_name) };
+        let mut parsed = shader.parse(&entry)?;
         if !shader.is_fragment {
             types.push(wgpu::BindingType::StorageTexture {
                 access: wgpu::StorageTextureAccess::WriteOnly,
@@ -62,6 +54,10 @@ impl Pipeline {
                 view_dimension: wgpu::TextureViewDimension::D2,
             });
             bound.push(Bound::PlanTexture(step.writes));
+            for values in bind_constant_arrays(&mut parsed, bound.len() as u32) {
+                types.push(buffer_type(wgpu::BufferBindingType::Storage { read_only: true }));
+                bound.push(filled_buffer(gpu, "array", bytemuck::cast_slice(&values), wgpu::BufferUsages::STORAGE));
+            }
         }
         let visibility = if shader.is_fragment { wgpu::ShaderStages::FRAGMENT } else { wgpu::ShaderStages::COMPUTE };
         let entries: Vec<_> = types
@@ -78,19 +74,12 @@ impl Pipeline {
         });
 
         let work = if shader.is_fragment {
-            Work::Draw(render_pipeline(gpu, label, shader, &pipeline_layout, format)?)
+            Work::Draw(render_pipeline(gpu, label, shader, parsed, &pipeline_layout, format)?)
         } else {
-            let entry = format!(
-                "alias Destination = texture_storage_2d<{format_name}, write>;\nconst STORES_HALF = {};\nfn shade(pixel: vec2i) -> vec4f {{ return {}(pixel); }}\n{}\n{}",
-                destination.format == Format::Rgba16Float,
-                shader.main().name,
-                include_str!("../../shaders/common/small_float.wgsl"),
-                include_str!("../../shaders/gpu/compute.wgsl"),
-            );
             let descriptor = wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&pipeline_layout),
-                module: &module(gpu, label, shader.parse(&entry)?.module),
+                module: &module(gpu, label, parsed.module),
                 entry_point: Some("main"),
                 compilation_options: Default::default(),
                 cache: None,
@@ -107,7 +96,7 @@ impl Pipeline {
                 Bound::PlanTexture(index) => wgpu::BindingResource::TextureView(&views[*index]),
                 Bound::FrameValues => frame_values.as_entire_binding(),
                 Bound::Table(view) => wgpu::BindingResource::TextureView(view),
-                Bound::Uniform(buffer) => buffer.as_entire_binding(),
+                Bound::Buffer(buffer) => buffer.as_entire_binding(),
                 Bound::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
             };
             wgpu::BindGroupEntry { binding, resource }
@@ -184,79 +173,14 @@ fn module(gpu: &Gpu, label: Option<&str>, module: naga::Module) -> wgpu::ShaderM
     })
 }
 
-fn bind(gpu: &Gpu, name: &str, resource: &Resource, filterable: bool) -> (wgpu::BindingType, Bound) {
-    let texture = |view_dimension| wgpu::BindingType::Texture {
-        sample_type: wgpu::TextureSampleType::Float { filterable },
-        view_dimension,
-        multisampled: false,
-    };
-    let uniform = wgpu::BindingType::Buffer {
-        ty: wgpu::BufferBindingType::Uniform,
-        has_dynamic_offset: false,
-        min_binding_size: None,
-    };
-    match resource {
-        Resource::Texture(own) => (texture(wgpu::TextureViewDimension::D2), Bound::PlanTexture(own.index)),
-        Resource::Table(table) => {
-            let dimension =
-                if table.slices.is_some() { wgpu::TextureViewDimension::D3 } else { wgpu::TextureViewDimension::D2 };
-            (texture(dimension), Bound::Table(upload_table(gpu, name, table, dimension.compatible_texture_dimension())))
-        }
-        Resource::Frame => (uniform, Bound::FrameValues),
-        Resource::Uniform(words) => {
-            let descriptor = wgpu::util::BufferInitDescriptor {
-                label: Some(name),
-                contents: bytemuck::cast_slice(words),
-                usage: wgpu::BufferUsages::UNIFORM,
-            };
-            (uniform, Bound::Uniform(gpu.device.create_buffer_init(&descriptor)))
-        }
-        &Resource::Sampler { bilinear } => {
-            let (filter, kind) = match bilinear {
-                true => (wgpu::FilterMode::Linear, wgpu::SamplerBindingType::Filtering),
-                false => (wgpu::FilterMode::Nearest, wgpu::SamplerBindingType::NonFiltering),
-            };
-            let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-                label: Some(name),
-                mag_filter: filter,
-                min_filter: filter,
-                ..Default::default()
-            });
-            (wgpu::BindingType::Sampler(kind), Bound::Sampler(sampler))
-        }
-    }
-}
-
-fn upload_table(gpu: &Gpu, name: &str, table: &Table, dimension: wgpu::TextureDimension) -> wgpu::TextureView {
-    let (layout, slices) = (table.pixels.layout(), table.slices.unwrap_or(1));
-    let (format, channels) =
-        if layout.channels == 1 { (wgpu::TextureFormat::R32Float, 1) } else { (wgpu::TextureFormat::Rgba32Float, 4) };
-    let mut texels = vec![0f32; layout.size.area() as usize * channels];
-    for (y, row) in texels.chunks_exact_mut(layout.size.width * channels).enumerate() {
-        interleave(layout, table.pixels.row(y), channels, bytemuck::cast_slice_mut(row));
-    }
-    let size = wgpu::Extent3d {
-        depth_or_array_layers: slices as u32,
-        ..super::extent(Size::new(layout.size.width, layout.size.height / slices))
-    };
-    let texture = gpu.texture(name, size, dimension, format, wgpu::TextureUsages::COPY_DST);
-    let placement = wgpu::TexelCopyBufferLayout {
-        offset: 0,
-        bytes_per_row: Some((layout.line_bytes() * channels) as u32),
-        rows_per_image: Some(size.height),
-    };
-    gpu.queue.write_texture(texture.as_image_copy(), bytemuck::cast_slice(&texels), placement, size);
-    texture.create_view(&Default::default())
-}
-
 fn render_pipeline(
     gpu: &Gpu,
     label: Option<&str>,
     shader: &Shader,
+    parsed: Parsed,
     layout: &wgpu::PipelineLayout,
     format: wgpu::TextureFormat,
 ) -> Result<wgpu::RenderPipeline> {
-    let parsed = shader.parse("")?;
     let vertex = naga::front::wgsl::parse_str(&vertex_stage(&Varyings::of(shader, &parsed)?)).map_err(Error::new)?;
     let (vertex, fragment) = (module(gpu, label, vertex), module(gpu, label, parsed.module));
     Ok(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -280,6 +204,18 @@ fn render_pipeline(
         multiview_mask: None,
         cache: None,
     }))
+}
+
+/// The entry point that stores a composed step's result.
+fn compute_entry(shader: &Shader, format: Format, stored_as: &str) -> String {
+    [
+        &format!("alias Destination = texture_storage_2d<{stored_as}, write>;"),
+        &format!("const STORES_HALF = {};", format == Format::Rgba16Float),
+        &format!("fn shade(pixel: vec2i) -> vec4f {{ return {}(pixel); }}", shader.main().name),
+        include_str!("../../shaders/common/small_float.wgsl"),
+        include_str!("../../shaders/gpu/compute.wgsl"),
+    ]
+    .join("\n")
 }
 
 /// The full-screen triangle, giving just what a fragment stage takes.

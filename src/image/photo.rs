@@ -2,7 +2,6 @@
 
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use super::interleave::separate;
 use super::{FileFormat, Header, Layout, Pixels, ReadOptions, Sample, Size, Source, icc, jpeg, tiff};
 use crate::color::{ColorSpace, ColorState};
 use crate::{Error, Result};
@@ -21,22 +20,11 @@ pub fn read(source: &Source, format: FileFormat, options: &ReadOptions) -> Resul
         FileFormat::Tiff => (ImageFormat::Tiff, tiff::tags(source)?),
         _ => (ImageFormat::WebP, Tags::default()),
     };
-    let mut reader = ImageReader::with_format(source.stream(), library_format);
-    reader.limits({
-        let mut limits = image::Limits::no_limits();
-        limits.max_alloc = Some(options.max_pixels.saturating_mul(32).max(1 << 26));
-        limits
-    });
-    let mut decoder = reader.into_decoder().map_err(failed)?;
-    let (width, height) = decoder.dimensions();
-    Size::new(width as usize, height as usize).within(options.max_pixels)?;
-    let profile = tags.profile.or(decoder.icc_profile().map_err(failed)?);
-    let orientation = decoder.orientation().map_err(failed)?;
-    let mut decoded = DynamicImage::from_decoder(decoder).map_err(failed)?;
-    decoded.apply_orientation(orientation);
-
-    let pixels = to_pixels(&decoded)?;
-    let (pixels, space, origin) = match profile.filter(|_| options.space.is_none()) {
+    let unusual =
+        if format == FileFormat::Tiff { tiff::read_unusual_floats(source, options.max_pixels)? } else { None };
+    let (pixels, profile) =
+        unusual.map_or_else(|| decode(source, library_format, options.max_pixels), |pixels| Ok((pixels, None)))?;
+    let (pixels, space, origin) = match tags.profile.or(profile).filter(|_| options.space.is_none()) {
         Some(profile) => icc::interpret(&profile, pixels).map(|(pixels, space)| (pixels, space, "ICC profile"))?,
         None if pixels.layout().sample.is_float() => (pixels, ColorSpace::LINEAR_REC709, "assumed"),
         None => (pixels, ColorSpace::SRGB, "assumed"),
@@ -44,6 +32,21 @@ pub fn read(source: &Source, format: FileFormat, options: &ReadOptions) -> Resul
     let color = ColorState { straight: !tags.premultiplied, ..ColorState::premultiplied(space) };
     let header = Header { pixel_aspect: tags.pixel_aspect.unwrap_or(1.0), ..Header::new(pixels.size(), color, origin) };
     Ok((pixels, header))
+}
+
+/// The pixels, the right way up, and the ICC profile.
+fn decode(source: &Source, format: ImageFormat, max_pixels: u64) -> Result<(Pixels, Option<Vec<u8>>)> {
+    let mut limits = image::Limits::no_limits();
+    limits.max_alloc = Some(max_pixels.saturating_mul(32).max(1 << 26));
+    let mut reader = ImageReader::with_format(source.stream(), format);
+    reader.limits(limits);
+    let mut decoder = reader.into_decoder().map_err(failed)?;
+    let (width, height) = decoder.dimensions();
+    Size::new(width as usize, height as usize).within(max_pixels)?;
+    let (profile, orientation) = (decoder.icc_profile().map_err(failed)?, decoder.orientation().map_err(failed)?);
+    let mut decoded = DynamicImage::from_decoder(decoder).map_err(failed)?;
+    decoded.apply_orientation(orientation);
+    Ok((to_pixels(&decoded)?, profile))
 }
 
 /// What a file says that the image crate does not pass on.
@@ -63,9 +66,5 @@ fn to_pixels(decoded: &DynamicImage) -> Result<Pixels> {
     };
     let size = Size::new(decoded.width() as usize, decoded.height() as usize);
     let layout = Layout { size, channels: 3 + usize::from(color.has_alpha()), sample };
-    let stored_channels = usize::from(color.channel_count());
-    let row_bytes = layout.line_bytes() * stored_channels;
-    Pixels::from_rows(layout, |y, row| {
-        separate(layout, &decoded.as_bytes()[y * row_bytes..][..row_bytes], stored_channels, row)
-    })
+    Pixels::from_interleaved(layout, decoded.as_bytes(), color.channel_count().into())
 }

@@ -52,13 +52,16 @@ impl Pixels {
         Ok(pixels)
     }
 
-    /// Takes whole pixels one after another, `layout.channels` floats each.
-    pub fn from_floats(size: Size, channels: usize, values: &[f32]) -> Result<Self> {
-        let layout = Layout { size, channels, sample: Sample::F32 };
-        let rows: &[u8] = bytemuck::cast_slice(values);
+    /// Takes whole pixels one after another, each of `stored_channels` samples.
+    pub fn from_interleaved(layout: Layout, stored: &[u8], stored_channels: usize) -> Result<Self> {
+        let row_bytes = layout.line_bytes() * stored_channels;
         Self::from_rows(layout, |y, row| {
-            super::interleave::separate(layout, &rows[y * row.len()..][..row.len()], channels, row);
+            super::interleave::separate(layout, &stored[y * row_bytes..][..row_bytes], stored_channels, row)
         })
+    }
+
+    pub fn from_floats(size: Size, channels: usize, values: &[f32]) -> Result<Self> {
+        Self::from_interleaved(Layout { size, channels, sample: Sample::F32 }, bytemuck::cast_slice(values), channels)
     }
 
     pub fn layout(&self) -> Layout {

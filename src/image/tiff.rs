@@ -3,6 +3,7 @@
 use std::io::Cursor;
 
 use rayon::prelude::*;
+use tiff::ColorType;
 use tiff::decoder::{Decoder, ifd::Value};
 use tiff::encoder::{Rational, TiffEncoder};
 use tiff::tags::{
@@ -11,7 +12,7 @@ use tiff::tags::{
 
 use super::photo::Tags;
 use super::writer::{interleaved, strips};
-use super::{Compression, Image, Sample, Source, icc};
+use super::{Buffer, Compression, Image, Layout, Pixels, Sample, Size, Source, icc};
 use crate::{Error, Result};
 
 const STRIP_ROWS: usize = 32;
@@ -29,6 +30,32 @@ pub fn tags(source: &Source) -> Result<Tags> {
         pixel_aspect: pixel_aspect.is_normal().then_some(pixel_aspect),
         profile: decoder.get_tag_u8_vec(Tag::IccProfile).ok(),
     })
+}
+
+/// Reads half floats and grey floats, which the image crate refuses. `None` for any other TIFF.
+pub fn read_unusual_floats(source: &Source, max_pixels: u64) -> Result<Option<Pixels>> {
+    let mut decoder =
+        Decoder::new(source.stream()).map_err(Error::new)?.with_limits(tiff::decoder::Limits::unlimited());
+    let mut first_of = |tag| decoder.get_tag_u16_vec(tag).ok().and_then(|values| values.first().copied());
+    let is_chunky_float = first_of(Tag::SampleFormat) == Some(SampleFormat::IEEEFP.to_u16())
+        && first_of(Tag::PlanarConfiguration) != Some(2);
+    let (stored_channels, sample) = match decoder.colortype() {
+        _ if !is_chunky_float => return Ok(None),
+        Ok(ColorType::Gray(32)) => (1, Sample::F32),
+        Ok(ColorType::Gray(16)) => (1, Sample::F16),
+        Ok(ColorType::RGB(16)) => (3, Sample::F16),
+        Ok(ColorType::RGBA(16)) => (4, Sample::F16),
+        _ => return Ok(None),
+    };
+    let (width, height) = decoder.dimensions().map_err(Error::new)?;
+    let layout = Layout {
+        size: Size::new(width as usize, height as usize).within(max_pixels)?,
+        channels: stored_channels.max(3),
+        sample,
+    };
+    let mut stored = Buffer::new(layout.line_bytes() * stored_channels * layout.size.height)?;
+    decoder.read_image_bytes(&mut stored).map_err(Error::new)?;
+    Pixels::from_interleaved(layout, &stored, stored_channels).map(Some)
 }
 
 pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &str) -> Result<Vec<Vec<u8>>> {

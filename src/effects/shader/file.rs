@@ -48,7 +48,11 @@ impl ShaderFile {
             PROVIDED.iter().filter(|(name, _)| needs(&text, name)).map(|(_, stand_in)| *stand_in).collect();
         let at = |span: Option<Span>| whole.at(span.and_then(|span| span.to_range()).unwrap_or(0..0));
         let module = naga::front::wgsl::parse_str(&format!("{text}\n{stand_ins}")).map_err(|error| {
-            let (span, label) = error.labels().next().unzip();
+            // Of several places, the last is the use and the others are declarations.
+            let (span, label) = error
+                .labels()
+                .max_by_key(|(span, _)| span.to_range().map(|span| span.start).filter(|&start| start < text.len()))
+                .unzip();
             Diagnostic::error(
                 &at(span),
                 error.message(),

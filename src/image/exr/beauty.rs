@@ -89,12 +89,14 @@ fn by_name(container: &Container, layers: &[Layer], wanted: &str) -> Result<Laye
     let in_part_so_named = |layer: &Layer| {
         container.parts[layer.channels[0].part].attributes.text("name").is_some_and(|name| name == wanted)
     };
-    let searches: [(&[Layer], &dyn Fn(&Layer) -> bool); 6] = [
+    let searches: [(&[Layer], &dyn Fn(&Layer) -> bool); 7] = [
         (layers, &|layer| layer.name == wanted),
         (&lone_channels, &|layer| layer.name == wanted),
         (layers, &|layer| layer.in_default_view && ends_so(&layer.stem)),
         (layers, &|layer| ends_so(&layer.name)),
         (layers, &in_part_so_named),
+        // `Z` means a depth layer's only channel, rather than a normal's third.
+        (layers, &|layer| layer.in_default_view && matches!(&layer.channels[..], [only] if ends_so(&only.name))),
         (&lone_channels, &|layer| ends_so(&layer.name)),
     ];
     for (candidates, matches) in searches {

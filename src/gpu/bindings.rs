@@ -1,0 +1,86 @@
+//! A shader's resources as wgpu objects.
+
+use wgpu::util::DeviceExt;
+
+use super::Gpu;
+use crate::image::Size;
+use crate::image::interleave::interleave;
+use crate::shader::{Resource, Table};
+
+/// What a binding is bound to.
+pub enum Bound {
+    /// A texture of the plan, which each frame in flight has its own copy of.
+    PlanTexture(usize),
+    FrameValues,
+    Table(wgpu::TextureView),
+    Buffer(wgpu::Buffer),
+    Sampler(wgpu::Sampler),
+}
+
+pub fn bind(gpu: &Gpu, name: &str, resource: &Resource, filterable: bool) -> (wgpu::BindingType, Bound) {
+    let texture = |view_dimension| wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable },
+        view_dimension,
+        multisampled: false,
+    };
+    let uniform = buffer_type(wgpu::BufferBindingType::Uniform);
+    match resource {
+        Resource::Texture(own) => (texture(wgpu::TextureViewDimension::D2), Bound::PlanTexture(own.index)),
+        Resource::Table(table) => {
+            let dimension =
+                if table.slices.is_some() { wgpu::TextureViewDimension::D3 } else { wgpu::TextureViewDimension::D2 };
+            (texture(dimension), Bound::Table(upload_table(gpu, name, table, dimension.compatible_texture_dimension())))
+        }
+        Resource::Frame => (uniform, Bound::FrameValues),
+        Resource::Uniform(words) => {
+            (uniform, filled_buffer(gpu, name, bytemuck::cast_slice(words), wgpu::BufferUsages::UNIFORM))
+        }
+        &Resource::Sampler { bilinear } => {
+            let (filter, kind) = match bilinear {
+                true => (wgpu::FilterMode::Linear, wgpu::SamplerBindingType::Filtering),
+                false => (wgpu::FilterMode::Nearest, wgpu::SamplerBindingType::NonFiltering),
+            };
+            let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                label: Some(name),
+                mag_filter: filter,
+                min_filter: filter,
+                ..Default::default()
+            });
+            (wgpu::BindingType::Sampler(kind), Bound::Sampler(sampler))
+        }
+    }
+}
+
+pub fn buffer_type(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
+    wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+pub fn filled_buffer(gpu: &Gpu, label: &str, contents: &[u8], usage: wgpu::BufferUsages) -> Bound {
+    Bound::Buffer(gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: Some(label),
+        contents,
+        usage,
+    }))
+}
+
+fn upload_table(gpu: &Gpu, name: &str, table: &Table, dimension: wgpu::TextureDimension) -> wgpu::TextureView {
+    let (layout, slices) = (table.pixels.layout(), table.slices.unwrap_or(1));
+    let (format, channels) =
+        if layout.channels == 1 { (wgpu::TextureFormat::R32Float, 1) } else { (wgpu::TextureFormat::Rgba32Float, 4) };
+    let mut texels = vec![0f32; layout.size.area() as usize * channels];
+    for (y, row) in texels.chunks_exact_mut(layout.size.width * channels).enumerate() {
+        interleave(layout, table.pixels.row(y), channels, bytemuck::cast_slice_mut(row));
+    }
+    let size = wgpu::Extent3d {
+        depth_or_array_layers: slices as u32,
+        ..super::extent(Size::new(layout.size.width, layout.size.height / slices))
+    };
+    let texture = gpu.texture(name, size, dimension, format, wgpu::TextureUsages::COPY_DST);
+    let placement = wgpu::TexelCopyBufferLayout {
+        offset: 0,
+        bytes_per_row: Some((layout.line_bytes() * channels) as u32),
+        rows_per_image: Some(size.height),
+    };
+    gpu.queue.write_texture(texture.as_image_copy(), bytemuck::cast_slice(&texels), placement, size);
+    texture.create_view(&Default::default())
+}

@@ -1,0 +1,20 @@
+//! All tests that go through the public API or the binary, in one executable so that it is linked once.
+//!
+//! Expected values come from published numbers, from OpenColorIO, or from the f64 formulas of `oracle`.
+
+mod batches;
+mod chains;
+mod command_line;
+mod damage;
+mod documents;
+mod engine;
+mod exr_files;
+mod filters;
+mod looks;
+mod oracle;
+mod other_files;
+mod plans;
+mod properties;
+mod shaders;
+mod support;
+mod values;
