@@ -27,6 +27,9 @@ impl FromStr for Override {
     }
 }
 
+/// The pass that a key is in, if any; the path to it from there; and the parameters declared beside it.
+type Target<'a> = (Option<usize>, Vec<&'a str>, Vec<Param>);
+
 impl Override {
     pub(super) fn apply(&self, document: &mut Value) -> Result<(), Diagnostic> {
         let line = Location::of("--set", &format!("{}={}", self.key, self.value), Some(Path::new("")));
@@ -54,8 +57,7 @@ impl Override {
         Ok(())
     }
 
-    /// The pass that the key is in, if any; the path to it from there; and the parameters declared beside it.
-    fn target(&self, document: &Value) -> Result<(Option<usize>, Vec<&str>, Vec<Param>), Error> {
+    fn target(&self, document: &Value) -> Result<Target<'_>, Error> {
         let (names, passes) = (document::pass_names(document), document::passes(document));
         let rest_after = |name: &str| self.key.strip_prefix(name)?.strip_prefix('.');
         let by_name = (0..names.len())

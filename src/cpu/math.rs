@@ -20,8 +20,9 @@ pub fn exp2<S: Simd>(x: f32x16<S>) -> f32x16<S> {
     let x = x.max(-127.0).min(128.0);
     let shifted = x + ROUNDER;
     let fraction = x - (shifted - ROUNDER);
-    // Relative error 9e-8 for a fraction within ±½.
-    let power = polynomial(fraction, [0.001_326_474_4, 0.009_671_522, 0.055_507_34, 0.240_222_42, 0.693_147, 1.0]);
+    // Relative error 2.4e-7 for a fraction within ±½.
+    let power =
+        polynomial(fraction, [0.001_326_474_4, 0.009_671_522, 0.055_507_34, 0.240_222_42, std::f32::consts::LN_2, 1.0]);
     (power.bitcast::<i32x16<S>>() + (shifted.bitcast::<i32x16<S>>() << 23)).bitcast()
 }
 

@@ -7,8 +7,10 @@ use crate::diagnostic::Diagnostic;
 const OPERATORS: &[&str] =
     &["reinhard", "reinhard_extended", "aces", "filmic", "hable", "aces_hill", "agx", "neutral", "aces2"];
 
-/// AgX's looks, as slope, power and saturation.
-const LOOKS: &[(&str, ([f64; 3], f64, f64))] =
+/// One of AgX's looks, as slope, power and saturation.
+type Look = ([f64; 3], f64, f64);
+
+const LOOKS: &[(&str, Look)] =
     &[("none", ([1.0; 3], 1.0, 1.0)), ("punchy", ([1.0; 3], 1.35, 1.4)), ("golden", ([1.0, 0.9, 0.5], 0.8, 1.3))];
 
 const HDR_PEAKS: &[f64] = &[500.0, 1000.0, 2000.0, 4000.0];

@@ -134,7 +134,7 @@ fn finish<'a>(
             Err(mpsc::RecvTimeoutError::Disconnected) => return Ok(()),
             Err(mpsc::RecvTimeoutError::Timeout) => match gpu.lost.get() {
                 Some(reason) => return Err(failure(reason)),
-                None => drop(gpu.device.poll(wgpu::PollType::Poll).map_err(failure)?),
+                None => _ = gpu.device.poll(wgpu::PollType::Poll).map_err(failure)?,
             },
         }
     }

@@ -64,7 +64,8 @@ pub struct Rendered {
     pub ev: Option<f64>,
     /// From handing the pixels to the device until they were back.
     pub elapsed: Duration,
-    pub(crate) step_times: Vec<Duration>,
+    /// How long each step took. On a GPU it is empty unless profiling is on.
+    pub step_times: Vec<Duration>,
     pub(crate) plan: Arc<Plan>,
     pub(crate) format: FileFormat,
     pub(crate) settings: Encode,

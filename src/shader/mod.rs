@@ -122,7 +122,6 @@ impl Shader {
 pub fn validate(module: &naga::Module) -> Result<ModuleInfo, Box<naga::WithSpan<naga::valid::ValidationError>>> {
     Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::LINEAR_INTERPOLATION)
         .validate(module)
-        .map_err(Into::into)
 }
 
 /// An error and all that led to it, on one line.

@@ -1,7 +1,7 @@
 """Holds postfx against OpenColorIO itself. Needs `pip install numpy opencolorio OpenImageIO`.
 
-    python opencolorio.py table BLENDER_CONFIG            rewrites opencolorio.csv, which the tests read
-    python opencolorio.py compare BLENDER_CONFIG POSTFX [LUT_FOLDER...]   tries 20,000 colours on both devices
+python opencolorio.py table BLENDER_CONFIG            rewrites opencolorio.csv, which the tests read
+python opencolorio.py compare BLENDER_CONFIG POSTFX [LUT_FOLDER...]   tries 20,000 colours on both devices
 """
 
 import subprocess
@@ -65,7 +65,7 @@ def run(postfx: str, chain: str, pixels: np.ndarray, device: str, output: str) -
         folder = Path(name)
         oiio.ImageBuf(pixels.reshape(100, -1, 3)).write(str(folder / "in.exr"), "float")
         (folder / "chain.toml").write_text(chain)
-        files = [folder / "in.exr", "--chain", folder / "chain.toml", "-o", folder / output]
+        files: list[Path | str] = [folder / "in.exr", "--chain", folder / "chain.toml", "-o", folder / output]
         subprocess.run([postfx, "apply", *files, "--device", device, "--quiet"], check=True)
         return np.asarray(oiio.ImageBuf(str(folder / output)).get_pixels(oiio.FLOAT)).reshape(-1, 3)
 

@@ -1,1 +1,73 @@
+//! The manual is true: its files are saved and its commands are run, page by page.
+//!
+//! A `toml` or `wgsl` block names its file in a comment on its first line. `sh` blocks are run; `bash` blocks need
+//! other programs, and are not.
 
+use crate::oracle::srgb;
+use crate::support::{Folder, Picture, repository};
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(repository(name)).unwrap()
+}
+
+/// Follows a page in a folder that holds the samples and a short shot.
+fn follow(name: &str) -> Folder {
+    let folder = Folder::new();
+    for sample in ["samples/scene.exr", "samples/layers.exr", "samples/transparent.exr"] {
+        folder.write(sample, std::fs::read(repository(sample)).unwrap());
+    }
+    (1001..=1003).for_each(|frame| Picture::ramp().save(folder.path(&format!("shot.{frame}.exr"))));
+    let mut commands = 0;
+    for block in page(name).split("```").skip(1).step_by(2) {
+        let (language, text) = block.split_once('\n').unwrap();
+        let file = text.split_whitespace().nth(1).unwrap();
+        match language {
+            "toml" | "wgsl" => _ = folder.write(file, text),
+            "sh" => commands += folder.shell(text).ok().status.iter().count(),
+            _ => {}
+        }
+        if language == "toml" {
+            folder.postfx(&format!("check --strict {file}")).ok();
+        }
+    }
+    assert!(commands > 0, "{name} shows no command");
+    folder
+}
+
+#[test]
+#[cfg(unix)]
+fn the_commands_and_chains_of_the_manual_work() {
+    for name in ["README.md", "docs/chains.md", "docs/colour.md", "docs/batches.md"] {
+        follow(name);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_tutorial_draws_scan_lines() {
+    let folder = follow("docs/shaders.md");
+    let scene = folder.picture("samples/scene.exr");
+    let expected = Picture::new(scene.width, scene.height, |x, y| {
+        let gain = if y / 4 % 2 == 1 { 0.25 } else { 1.0 };
+        let [r, g, b, _] = scene.at(x as isize, y as isize).map(|light| srgb(gain * light / (1.0 + gain * light)));
+        [r, g, b, 1.0]
+    });
+    folder.picture("lines.png").assert_near(&expected, 0.51 / 255.0);
+}
+
+#[test]
+fn the_page_of_effects_is_the_registry() {
+    let printed = Folder::new().postfx("effects --markdown").ok().out;
+    assert!(page("docs/effects.md") == printed, "run docs/pictures.sh");
+}
+
+#[test]
+fn every_link_leads_to_a_file() {
+    let pages = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
+    for path in pages.filter(|path| path.extension().is_some_and(|kind| kind == "md")).chain([repository("README.md")]) {
+        for link in std::fs::read_to_string(&path).unwrap().split("](").skip(1) {
+            let target = link.split([')', '#']).next().unwrap();
+            assert!(path.with_file_name(target).exists(), "{target} in {}", path.display());
+        }
+    }
+}

@@ -197,8 +197,9 @@ fn transcendental_functions_meet_the_specification() {
     fn log2_bound(x: f64) -> f64 {
         if (0.5..=2.0).contains(&x) { 2f64.powi(-21) } else { 3.0 * ulp(x.log2()) }
     }
-    type Of<T> = fn(f64) -> T;
-    let rows: [(&str, Of<f64>, Of<(f64, f64)>); 12] = [
+    /// An expression, its argument for each point from 0 to 1, and its value and allowed error there.
+    type Row = (&'static str, fn(f64) -> f64, fn(f64) -> (f64, f64));
+    let rows: [Row; 12] = [
         ("exp2(a)", |t| t * 252.0 - 125.0, |x| (x.exp2(), (3.0 + 2.0 * x.abs()) * ulp(x.exp2()))),
         ("exp2(a)", |t| t * 2.0 - 1.0, |x| (x.exp2(), (3.0 + 2.0 * x.abs()) * ulp(x.exp2()))),
         ("exp(a)", |t| t * 160.0 - 80.0, |x| (x.exp(), (3.0 + 2.0 * x.abs()) * ulp(x.exp()))),

@@ -170,7 +170,7 @@ fn tiles_levels_line_orders_and_mixed_types() {
 #[test]
 fn the_beauty_is_found_in_each_renderers_layout() {
     let rgb = |prefix: &str, value: f32| ["R", "G", "B"].map(|name| (format!("{prefix}{name}"), value)).to_vec();
-    let layouts: Vec<Vec<(&str, Vec<(String, f32)>)>> = vec![
+    let layouts: Vec<Vec<(&str, Vec<_>)>> = vec![
         vec![("", [rgb("View Layer.AO.", 1.0), rgb("View Layer.Combined.", 0.5)].concat())],
         vec![("", [rgb("Composite.Combined.", 0.5), rgb("ViewLayer.Combined.", 1.0)].concat())],
         vec![("", [rgb("", 0.5), rgb("diffuse.", 1.0)].concat())],

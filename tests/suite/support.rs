@@ -67,11 +67,11 @@ impl Picture {
     }
 
     pub fn linear(&self) -> Input {
-        Input::Image(self.image(ColorSpace::LINEAR_REC709))
+        Input::Image(self.image(ColorSpace::LINEAR_REC709).into())
     }
 
     pub fn srgb(&self) -> Input {
-        Input::Image(self.image(ColorSpace::SRGB))
+        Input::Image(self.image(ColorSpace::SRGB).into())
     }
 
     /// Saves linear floats with the exr crate's own writer.
@@ -163,7 +163,7 @@ pub fn case(name: &str) -> Input {
 
 #[derive(Clone)]
 pub enum Input {
-    Image(Image),
+    Image(Box<Image>),
     File(PathBuf),
 }
 
@@ -206,7 +206,7 @@ pub fn chain(text: &str) -> Chain {
 pub fn run_on(device: Device, text: &str, input: &Input, format: FileFormat, options: Options) -> Picture {
     let processor = Processor::new(chain(text), device, options);
     let frame = match input {
-        Input::Image(image) => Frame::from(image.clone()),
+        Input::Image(image) => Frame::from(Image::clone(image)),
         Input::File(path) => processor.read(path).unwrap(),
     };
     Picture::of(&processor.run(&frame, format).unwrap_or_else(|error| panic!("{text}: {error}")).image)

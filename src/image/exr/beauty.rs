@@ -89,7 +89,8 @@ fn by_name(container: &Container, layers: &[Layer], wanted: &str) -> Result<Laye
     let in_part_so_named = |layer: &Layer| {
         container.parts[layer.channels[0].part].attributes.text("name").is_some_and(|name| name == wanted)
     };
-    let searches: [(&[Layer], &dyn Fn(&Layer) -> bool); 7] = [
+    type Search<'a> = (&'a [Layer], &'a dyn Fn(&Layer) -> bool);
+    let searches: [Search; 7] = [
         (layers, &|layer| layer.name == wanted),
         (&lone_channels, &|layer| layer.name == wanted),
         (layers, &|layer| layer.in_default_view && ends_so(&layer.stem)),

@@ -1,0 +1,169 @@
+"""Times postfx beside its peers, as whole processes, and prints a Markdown table.
+
+    cargo build --release && python benches/compare.py
+
+It installs nothing. It needs `pip install numpy OpenImageIO`, and uses opencv-python-headless, ffmpeg and GNU time
+if they are there.
+"""
+
+import argparse
+import importlib.util
+import itertools
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import OpenImageIO as oiio
+import rows
+from inputs import Inputs, load
+from rows import Command, Row, Tools
+
+GNU_TIME = "/usr/bin/time"
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def find_tools(ffmpeg_paths: list[str]) -> Tools:
+    # The package's own program, not its Python launcher.
+    native = Path(oiio.__file__).parent / "bin" / "oiiotool"
+    tools = Tools(
+        str(native) if native.exists() else shutil.which("oiiotool"), [], bool(importlib.util.find_spec("cv2"))
+    )
+    for path in filter(None, map(shutil.which, ffmpeg_paths)):
+        described = output_of(path, "-hide_banner", "-filters") + output_of(path, "-hide_banner", "-h", "decoder=exr")
+        version = re.findall(r"\d+\.\d+|$", output_of(path, "-version"))[0]
+        features = {name for name in ("apply_trc", "zscale", "libplacebo") if name in described}
+        tools.ffmpegs.append((f"ffmpeg {version}", path, features))
+    has = {
+        "oiiotool": tools.oiiotool,
+        "OpenCV": tools.has_opencv,
+        "ffmpeg": tools.ffmpegs,
+        "GNU time": Path(GNU_TIME).exists(),
+    }
+    has |= {f"ffmpeg with {name}": any(name in each[2] for each in tools.ffmpegs) for name in ("zscale", "libplacebo")}
+    print("Missing:", ", ".join(name for name, found in has.items() if not found) or "nothing")
+    print("Peers:", ", ".join([f"OpenImageIO {oiio.__version__}", *(each[0] for each in tools.ffmpegs)]))
+    return tools
+
+
+def seconds(command: Command) -> float | None:
+    """None if the command fails."""
+    started = time.perf_counter()
+    status = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False).returncode
+    return None if status else time.perf_counter() - started
+
+
+def peak_megabytes(command: Command) -> str:
+    if not Path(GNU_TIME).exists():
+        return "?"
+    kilobytes = subprocess.run([GNU_TIME, "-f", "%M", *command], capture_output=True, text=True, check=False).stderr
+    return f"{int(kilobytes.split()[-1]) * 1024 / 1e6:.0f}"
+
+
+def is_right(row: Row, exact: bool) -> bool:
+    """Any output must be a picture; postfx's must also hold the right values, away from the edges that FXAA moves."""
+    if not row.output:
+        return True
+    found = load(Path(row.output))[..., :3]
+    source = row.aces_of or row.copy_of
+    if not exact or not source:
+        return bool(np.isfinite(found).all() and found.std() > 0.01)
+    wanted = load(source)
+    if row.aces_of:
+        names = oiio.ImageBuf(str(source)).spec().channelnames
+        first = names.index("ViewLayer.Combined.R") if "ViewLayer.Combined.R" in names else 0
+        x = wanted[..., first : first + 3].clip(0)
+        x = (x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14)).clip(0, 1)
+        wanted = np.where(x <= 0.0031308, 12.92 * x, 1.055 * x ** (1 / 2.4) - 0.055)
+    codes = 3 if "jpg" in row.output + source.name else 0.5
+    return bool(np.median(np.abs(found - wanted[..., :3])) * 255 <= codes)
+
+
+def measure(row: Row, postfx: str, runs: int) -> str:
+    commands = {"postfx": [postfx, *row.arguments], **row.peers}
+    sizes, notes = {}, []
+    for name, command in list(commands.items()):
+        if row.output:
+            Path(row.output).unlink(missing_ok=True)
+        if seconds(command) is None or not is_right(row, exact=name == "postfx"):
+            if name == "postfx":
+                sys.exit(f"{row.name}: postfx failed, or its output is wrong")
+            notes.append(f"{name} failed")
+            del commands[name]
+        elif row.output:
+            sizes[name] = Path(row.output).stat().st_size / 1e6
+    # Taking turns spreads any drift of the machine over all of them.
+    turns = [{name: seconds(command) or float("inf") for name, command in commands.items()} for _ in range(runs)]
+    times = {name: statistics.median(turn[name] for turn in turns) * 1e3 / row.frames for name in commands}
+    own, peers = times.pop("postfx"), sorted(times, key=times.__getitem__)
+    cells = [row.name, f"{own:.1f}", "", "", peak_megabytes(commands["postfx"]), f"{sizes.get('postfx', 0):.2f}"]
+    if peers:
+        ratio = times[peers[0]] / own
+        cells[2:4] = [
+            f"{times[peers[0]]:.0f} {peers[0]}",
+            f"{ratio:.1f} ({'' if ratio >= row.target else 'misses '}{row.target})",
+        ]
+        cells[4] += " / " + min((peak_megabytes(commands[peer]) for peer in peers), key=lambda text: (len(text), text))
+        cells[5] += f" / {sizes.get(peers[0], 0):.2f}"
+    others = [f"{times[peer]:.0f} {peer}" for peer in peers[1:]]
+    return "| " + " | ".join([*cells, ", ".join(others + notes)]) + " |"
+
+
+def png_sizes(tools: Tools, inputs: Inputs, postfx: str, held_out: list[Path]) -> None:
+    print("\n| Default PNG of | postfx, kB | oiiotool, kB | Ratio |\n| --- | --- | --- | --- |")
+    for source in [*(inputs.get(name) for name in ("1080.exr", "clean.exr", "flat.exr")), *held_out]:
+        subprocess.run([postfx, "apply", source, "-c", "aces_fxaa", "-o", "own.png", "-q"], check=True)
+        subprocess.run(
+            [str(tools.oiiotool), "--iconfig", "oiio:UnassociatedAlpha", "1", "own.png", "-o", "peer.png"], check=True
+        )
+        own, peer = (Path(name).stat().st_size / 1e3 for name in ("own.png", "peer.png"))
+        print(f"| {source.name} | {own:.0f} | {peer:.0f} | {own / peer:.2f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--postfx", type=Path, default=Path(__file__).parent.parent / "target/release/postfx")
+    parser.add_argument("--ffmpeg", nargs="*", default=["ffmpeg"], help="every ffmpeg to try")
+    parser.add_argument("--render-1080", type=Path, help="a real frame from neon.py, instead of a mosaic of the sample")
+    parser.add_argument("--render-4k", type=Path, help="the same at 4K")
+    parser.add_argument("--held-out", type=Path, nargs="*", default=[], help="further images, reported apart")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "gpu", "auto"])
+    parser.add_argument("--frames", type=int, default=24)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", default="", help="a regular expression for the rows to run, 'sizes' among them")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs between runs")
+    options = parser.parse_args()
+
+    postfx, held_out = str(options.postfx.resolve()), [path.resolve() for path in options.held_out]
+    os.environ["POSTFX_DEVICE"] = options.device
+    tools = find_tools(options.ffmpeg)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.keep or Path(scratch)).resolve()
+        folder.mkdir(exist_ok=True)
+        inputs = Inputs(folder, {"1080.exr": options.render_1080, "4k.exr": options.render_4k})
+        os.chdir(folder)
+        print("\n| Work | postfx, ms | Fastest peer, ms | Ratio (target) | Peak MB | File MB | Other peers, ms |")
+        print("| --- " * 7 + "|")
+        groups = (rows.pictures, rows.conversions, rows.effects, rows.commands)
+        every_row = itertools.chain(
+            rows.headline(tools, inputs, options.frames),
+            itertools.chain.from_iterable(group(tools, inputs) for group in groups),
+            rows.held_out(tools, held_out),
+        )
+        for row in (row for row in every_row if re.search(options.only, row.name)):
+            print(measure(row, postfx, options.runs), flush=True)
+        if tools.oiiotool and re.search(options.only, "sizes"):
+            png_sizes(tools, inputs, postfx, held_out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+//! Feeds arbitrary bytes to one of the parsers, and runs whatever it accepts.
+
+#![no_main]
+
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+
+use postfx::batch::{Batch, Request};
+use postfx::{Chain, ColorSpace, Device, DeviceKind, FileFormat, Frame, Image, Options, Processor, ReadOptions, Size};
+
+static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap();
+    std::env::set_current_dir(&folder).unwrap();
+    // postfx contains the panics of other crates' decoders. Only those in its own code are findings.
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if panic.location().is_none_or(|place| !place.file().contains("registry")) {
+            abort(panic);
+        }
+    }));
+    folder
+});
+
+fn processor(chain: Chain) -> Processor {
+    let read = ReadOptions { max_pixels: 1 << 16, ..ReadOptions::default() };
+    Processor::new(chain, Device::start(DeviceKind::Cpu, None), Options { read, ..Options::default() })
+}
+
+fn run(chain: Result<Chain, postfx::InvalidChain>) {
+    let image = Image::from_rgba(Size::new(3, 2), &[[0.1, 2.0, 0.5, 0.5]; 6], ColorSpace::LINEAR_REC709).unwrap();
+    match chain {
+        Ok(chain) => drop(processor(chain).run(&Frame::from(image), FileFormat::Png)),
+        Err(invalid) => invalid.diagnostics.iter().for_each(|diagnostic| drop(diagnostic.render(true))),
+    }
+}
+
+fn through_file(name: &str, bytes: &[u8], effect: &str) {
+    std::fs::write(name, bytes).unwrap();
+    run(Chain::parse(&format!("[[pass]]\neffect = '{effect}'\nfile = '{name}'"), &[]));
+}
+
+fn image(bytes: &[u8]) {
+    std::fs::write("image", bytes).unwrap();
+    let processor = processor(Chain::conversion(&[]).unwrap());
+    let _ = processor.read("image").and_then(|frame| processor.run(&frame, FileFormat::Exr)?.save("out.exr"));
+}
+
+/// One argument on each line: `--set`, `--frames`, `--shard`, an input and an output. Nothing is written.
+fn arguments(text: &str) {
+    let mut lines = text.lines().chain(std::iter::repeat(""));
+    let mut next = || lines.next().unwrap();
+    run(Chain::load("cinematic", &Vec::from_iter(next().parse())));
+    let (frames, shard) = (next().parse().ok(), next().parse().ok());
+    let [input, output] = [next(), next()].map(|name| format!("./{}", name.replace('/', "_")).into());
+    let request = Request { inputs: vec![input], output, frames, shard, ..Request::default() };
+    let processor = processor(Chain::conversion(&[]).unwrap());
+    let _ = Batch::new(request, processor.chain()).map(|batch| batch.run(&processor, &AtomicBool::new(true), |_| {}));
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    LazyLock::force(&FOLDER);
+    match std::env::var("POSTFX_FUZZ").as_deref() {
+        Ok("chain") => run(Chain::parse(&String::from_utf8_lossy(bytes), &[])),
+        Ok("arguments") => arguments(&String::from_utf8_lossy(bytes)),
+        Ok("shader") => through_file("own.wgsl", bytes, "shader"),
+        Ok("table") => through_file("own.cube", bytes, "lut"),
+        Ok("image") => image(bytes),
+        _ => panic!("set POSTFX_FUZZ to chain, arguments, shader, table or image"),
+    }
+});
