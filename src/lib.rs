@@ -49,6 +49,6 @@ pub use diagnostic::Diagnostic;
 pub use error::{Error, Result, contain};
 pub use gpu::{AdapterInfo, adapters};
 pub use graph::Format;
-pub use image::{FileFormat, Image, ImageFile, ImageInfo, ReadOptions, Size, stop_writing, write_whole};
+pub use image::{FileFormat, Image, ImageFile, ImageInfo, ReadOptions, Size, is_pipe, stop_writing, write_whole};
 pub use processor::{Device, DeviceKind, DeviceReport, Frame, Options, Processor, Rendered};
 pub use text::printable;

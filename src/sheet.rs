@@ -82,9 +82,10 @@ impl Sheet {
         options: &Options,
     ) -> Result<()> {
         let format = FileFormat::for_path(output)?;
-        let read: Vec<PathBuf> =
-            self.tiles.iter().flat_map(|(chain, _)| chain.files()).cloned().chain([input.into()]).collect();
-        crate::batch::refuse_harm(read.into_iter(), [(output, None)].into_iter())?;
+        let frame = crate::pattern::frame_in_name(input);
+        let named =
+            self.tiles.iter().flat_map(|(chain, _)| chain.files().iter().cloned().chain(chain.input_paths(frame)));
+        crate::batch::refuse_harm(named.chain([PathBuf::from(input)]), [(output, None)].into_iter())?;
         let mut conversion = Chain::conversion(&[]).map_err(Error::new)?;
         conversion.encode = self.tiles[0].0.encode;
 

@@ -7,6 +7,8 @@ use crate::effects::Meter;
 use crate::processor::{Frame, FrameFiles, Processor};
 use crate::{ImageFile, Result};
 
+pub const PIN: &str = "pin the exposure with --set auto_exposure.ev=EV";
+
 pub struct ShotMeter<'a> {
     processor: &'a Processor,
     meter: Meter,
@@ -35,7 +37,12 @@ impl<'a> ShotMeter<'a> {
         let mut levels = Vec::new();
         for (other, weight) in sample {
             let failed = |error: &crate::Error| {
-                if other == index { error.clone() } else { error.clone().context("cannot meter the shot") }
+                if other == index {
+                    return error.clone();
+                }
+                crate::Error::new(error.message())
+                    .context("cannot meter the shot")
+                    .hint(format!("mend that frame, or {PIN}"))
             };
             levels.extend(level(other).map_err(failed)?.map(|level| (level, weight)));
         }

@@ -1,5 +1,6 @@
 //! Finds the files that the input arguments stand for.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::{FrameSet, Source, is_pipe};
@@ -91,9 +92,11 @@ fn files(argument: &Path) -> Result<Vec<PathBuf>> {
     let Some(glob) = argument.to_str().filter(|text| text.contains(['*', '?', '[']) && !argument.exists()) else {
         return Ok(vec![argument.into()]);
     };
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    // Hidden files are left out here, since the glob crate's own option panics on names that are not UTF-8.
+    let is_unasked = |name: &OsStr| name.as_encoded_bytes().starts_with(b".") && !asks_for_hidden(argument, name);
     let matches = |glob: &str| -> Vec<PathBuf> {
-        glob::glob_with(glob, options).into_iter().flatten().flatten().filter(|path| !path.is_dir()).collect()
+        let paths = glob::glob(glob).into_iter().flatten().flatten();
+        paths.filter(|path| !path.is_dir() && !path.iter().any(is_unasked)).collect()
     };
     let mut paths = matches(glob);
     if paths.is_empty() {
@@ -105,6 +108,12 @@ fn files(argument: &Path) -> Result<Vec<PathBuf>> {
     }
     paths.sort_by_cached_key(|path| (path.parent().map(PathBuf::from), leading_part(path), frame_in_name(path)));
     Ok(paths)
+}
+
+/// Whether a part of the glob that itself starts with a dot matches `name`.
+fn asks_for_hidden(glob: &Path, name: &OsStr) -> bool {
+    let mut dotted = glob.iter().filter_map(OsStr::to_str).filter(|part| part.starts_with('.'));
+    dotted.any(|part| part == name || glob::Pattern::new(part).is_ok_and(|part| part.matches_path(name.as_ref())))
 }
 
 /// A name up to its last number.

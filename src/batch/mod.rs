@@ -8,14 +8,14 @@ mod selection;
 mod stream;
 mod throttle;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use inputs::files_of;
 pub(crate) use outputs::refuse_harm;
 pub use selection::{FrameSet, Shard};
 
-use crate::Result;
-use crate::image::FileFormat;
+use crate::image::{FileFormat, is_pipe};
+use crate::{Error, Result};
 
 /// What to run a chain over.
 #[derive(Clone, Debug, Default)]
@@ -68,16 +68,17 @@ pub struct Batch {
     jobs: Vec<Job>,
 }
 
-fn is_pipe(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 impl Batch {
     /// Finds the inputs and names the outputs. It refuses to overwrite an input, or to write one file twice.
     pub fn new(request: Request, chain: &crate::Chain) -> Result<Self> {
         let format = outputs::format(&request)?;
         chain.encode.check(format).map_err(|error| error.in_file(&request.output))?;
         let inputs::Found { shot, selected } = inputs::find(&request.inputs, request.frames.as_ref())?;
+        let is_read_once = |path: &PathBuf| is_pipe(path) || path.metadata().is_ok_and(|found| !found.is_file());
+        let once = shot.iter().map(|source| &source.path).find(|path| is_read_once(path));
+        if let Some(path) = once.filter(|_| shot.len() > 1 && chain.meter().is_some()) {
+            return Err(Error::new("only files can be metered as part of a shot").hint(exposure::PIN).in_file(path));
+        }
         let mut jobs = outputs::name(&request, chain, selected, shot.len() > 1)?;
         outputs::check(&request, chain, &shot, &jobs)?;
         if let Some(shard) = request.shard {

@@ -65,8 +65,7 @@ fn with_stem(template: &Path, input: &Path) -> PathBuf {
 
 pub fn check(request: &Request, chain: &Chain, shot: &[Source], jobs: &[Job]) -> Result<()> {
     let sources = shot.iter().chain(jobs.iter().map(|job| &job.source));
-    let further =
-        jobs.iter().flat_map(|job| chain.inputs.iter().filter_map(|input| input.path(job.source.frame.unwrap_or(0))));
+    let further = sources.clone().flat_map(|source| chain.input_paths(source.frame));
     let read = sources.map(|source| source.path.clone()).chain(further).chain(chain.files().iter().cloned());
     let made = jobs.iter().flat_map(|job| {
         [&job.output].into_iter().chain(&job.dumps).map(|path| (path.as_path(), Some(job.source.path.as_path())))
@@ -91,6 +90,9 @@ pub fn refuse_harm<'a>(
         }
         // A device such as /dev/null may take any number of frames.
         let is_device = path.metadata().is_ok_and(|metadata| !metadata.is_file());
+        // The usual file systems of macOS and Windows ignore case.
+        let ignores_case = cfg!(any(target_os = "macos", windows));
+        let identity = if ignores_case { identity.to_string_lossy().to_lowercase().into() } else { identity };
         match (makers.insert(identity, maker).filter(|_| !is_device), maker) {
             (None, _) => {}
             (Some(Some(first)), Some(second)) if first != second => {

@@ -130,10 +130,9 @@ impl Run<'_> {
         }
         file.ev = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode)).transpose()?;
         let stamp = self.stamp(&files, file.ev)?;
-        if self.batch.request.resume
-            && stamp.vouches_for(&job.output)
-            && job.dumps.iter().all(|dump| stamp.vouches_for(dump))
-        {
+        let request = &self.batch.request;
+        let is_done = |stamp: Stamp| [&job.output].into_iter().chain(&job.dumps).all(|path| stamp.vouches_for(path));
+        if request.resume && (is_done(stamp) || !request.strict && is_done(stamp.with_warnings())) {
             return Ok(Status::Skipped);
         }
 
@@ -144,16 +143,17 @@ impl Run<'_> {
         (file.layer, file.input_space) = (source.header.layer.clone(), Some(source.header.color.space_name()));
         (file.repaired_pixels, file.repaired_at) =
             (frame.images.iter().map(|image| image.survey.repaired).sum(), source.survey.repaired_at.clone());
-        let source_has_alpha = source.pixels.layout().channels == 4;
+        let source_has_alpha = source.pixels.layout().channels == 4 && chain.encode.alpha;
 
         self.carry_on()?;
         let in_input = |error: Error| error.in_file(&job.source.path);
         let rendered = self.processor.run(&frame, self.batch.format).map_err(in_input)?;
         (file.warnings, file.device) = (rendered.warnings.clone(), Some(rendered.device.kind));
         self.note_plan(index, &rendered);
-        if let Some(warning) = rendered.warnings.first().filter(|_| self.batch.request.strict) {
+        if let Some(warning) = rendered.warnings.first().filter(|_| request.strict) {
             return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
         }
+        let stamp = if rendered.warnings.is_empty() { stamp } else { stamp.with_warnings() };
         for (texture, path) in chain.textures().zip(&job.dumps) {
             self.processor
                 .render(&frame, Target::Texture(texture.into()), false)?

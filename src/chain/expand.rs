@@ -26,7 +26,7 @@ impl Chain {
             Target::File(file) => (*file, self.encode, &self.output),
             Target::Screen => (FileFormat::Tiff, self.encode, &self.output),
             Target::Texture(name) => {
-                (FileFormat::Exr, Encode { depth: Some(32), primaries: None, ..self.encode }, name)
+                (FileFormat::Exr, Encode { depth: Some(32), primaries: None, alpha: true, ..self.encode }, name)
             }
         };
         let mut graph = Graph::new(encode, file);

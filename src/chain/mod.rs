@@ -19,7 +19,7 @@ use crate::color::ColorSpace;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::effects::{Effect, Meter, Recipe};
 use crate::graph::Format;
-use crate::image::Encode;
+use crate::image::{Encode, FileFormat};
 use crate::{Error, presets, text};
 
 /// Passes that are known to fit together, with the files that they name loaded.
@@ -81,7 +81,7 @@ impl Chain {
                 parse::chain(built_in, &Location::of(format!("built-in {name}"), built_in, None), overrides, true)?;
             return Ok(Self { name: name.into(), is_built_in: true, ..chain });
         }
-        let parsed = match text::read(path, text::MAX_SOURCE_BYTES) {
+        let parsed = match refuse_other_kinds(path).and_then(|()| text::read(path, text::MAX_SOURCE_BYTES)) {
             Ok(text) => parse::chain(&text, &Location::of(&shown, &text, path.parent()), overrides, true),
             Err(error) => Err(InvalidChain { diagnostics: vec![unreadable(path, error)], files: Vec::new() }),
         };
@@ -128,6 +128,11 @@ impl Chain {
         &self.files
     }
 
+    /// The files that `[inputs]` names for a frame.
+    pub(crate) fn input_paths(&self, frame: Option<i64>) -> impl Iterator<Item = PathBuf> {
+        self.inputs.iter().filter_map(move |input| input.path(frame.unwrap_or(0)))
+    }
+
     /// The pass that meters, if there is one, and the texture that it looks at.
     pub(crate) fn meter(&self) -> Option<(Meter, &str)> {
         self.passes.iter().find_map(|pass| Some((pass.recipe.meter?, pass.reads[0].as_str())))
@@ -149,10 +154,26 @@ impl Chain {
     }
 }
 
+/// Says how to use a file that is plainly not a chain, rather than listing its faults as TOML.
+fn refuse_other_kinds(path: &Path) -> Result<(), Error> {
+    let in_a_pass = |effect| format!("name it in a chain: `[[pass]]`, `effect = \"{effect}\"`, `file = \"...\"`");
+    let (kind, hint) = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+        "wgsl" => ("a shader", in_a_pass("shader")),
+        "cube" => ("a lookup table", in_a_pass("lut")),
+        _ if FileFormat::for_path(path).is_ok() => ("an image", "`postfx info` describes images".into()),
+        _ => return Ok(()),
+    };
+    Err(Error::new(format!("this is {kind}, not a chain")).hint(hint))
+}
+
 fn unreadable(path: &Path, error: Error) -> Diagnostic {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let with_extension = path.with_extension("toml");
     let error = match path.exists() {
         true => error,
+        false if with_extension.is_file() => {
+            Error::new("there is no such chain file").hint(format!("did you mean `{}`?", with_extension.display()))
+        }
         false => Error::new("there is no such chain file")
             .hint(format!("for a built-in chain, {}", text::suggest(&name, presets::chains().map(|chain| chain.0)))),
     };

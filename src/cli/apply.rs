@@ -1,11 +1,11 @@
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 use postfx::batch::{Batch, FrameSet, Request, Shard};
 use postfx::report::Status;
-use postfx::{Chain, Device, FileFormat, Options, Processor};
+use postfx::{Chain, Device, FileFormat, Options, Processor, is_pipe};
 
 use super::arguments::{Overrides, Reading, Running, usage_error};
 use super::progress::Progress;
@@ -16,8 +16,9 @@ const EXAMPLES: &str = "Examples:
   postfx apply scene.exr --chain bloom_aces_fxaa --set tonemap.ev=1 -o out.jpg
   postfx apply 'shot.####.exr' --chain review -o 'review/shot.####.png' --resume
   postfx apply 'renders/*.exr' --chain thumbnail -o 'thumbs/{stem}.jpg'
-  postfx apply 'shot.####.exr' --chain review -o - | ffmpeg -f png_pipe -i - -vf scale=out_color_matrix=bt709 \\
-      -pix_fmt yuv420p -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 shot.mp4";
+  postfx apply 'shot.####.exr' --chain review --set encode.alpha=false -o - |
+      ffmpeg -f png_pipe -i - -vf scale=out_color_matrix=bt709 -pix_fmt yuv420p \\
+      -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 shot.mp4";
 
 /// Run a chain on images, or convert them
 #[derive(Args)]
@@ -74,10 +75,6 @@ pub struct Apply {
     reading: Reading,
     #[command(flatten)]
     running: Running,
-}
-
-fn is_pipe(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 impl Apply {

@@ -32,7 +32,7 @@ struct Seen {
 impl Progress {
     pub fn new(total: usize, quiet: bool) -> Self {
         let bar = (total > 1 && !quiet && std::io::stderr().is_terminal()).then(|| {
-            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {per_sec:.1}, {eta} left")
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {per_sec:1}, {eta} left")
                 .expect("the template is valid");
             ProgressBar::new(total as u64).with_style(style)
         });

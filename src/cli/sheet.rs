@@ -9,7 +9,7 @@ use super::{Outcome, terminal};
 
 const EXAMPLES: &str = "Examples:
   postfx sheet scene.exr --vary tonemap.ev=-2,-1,0,1,2 -o bracket.png
-  postfx sheet scene.exr --vary tonemap.operator=aces,aces2,agx,neutral --vary tonemap.ev=0,2 -o curves.jpg
+  postfx sheet scene.exr --vary tonemap.operator=aces,agx --vary tonemap.ev=0,2 -o curves.jpg
   postfx sheet scene.exr --chain bloom_aces_fxaa --vary bloom.radius=0.1,0.3,1 -o radius.png";
 
 /// Make a labelled contact sheet over the values of one or two parameters

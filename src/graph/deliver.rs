@@ -65,7 +65,7 @@ impl Graph {
             (None, None) => tex,
         };
 
-        if !self.file.has_alpha() && !self[tex].opaque {
+        if !(self.file.has_alpha() && self.encode.alpha) && !self[tex].opaque {
             tex = self.over_black(tex);
         }
         if sample.is_float() {

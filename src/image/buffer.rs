@@ -34,6 +34,13 @@ impl Buffer {
     }
 }
 
+/// Fails if there is no room for `len` bytes. A library that finds this out for itself aborts the process.
+pub fn check_room(len: usize) -> Result<()> {
+    /// Asking costs two system calls, which small blocks are not worth.
+    const SURELY_FITS: usize = 16 << 20;
+    if len <= SURELY_FITS { Ok(()) } else { map(len).map(drop) }
+}
+
 /// The smallest spare buffer that is large enough and at most half wasted.
 fn take_spare(capacity: usize) -> Option<MmapMut> {
     let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);

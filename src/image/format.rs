@@ -111,6 +111,10 @@ impl FromStr for FileFormat {
     type Err = Error;
 
     fn from_str(extension: &str) -> Result<Self> {
+        if ["mp4", "mov", "mkv", "webm", "avi"].contains(&&*extension.to_lowercase()) {
+            return Err(Error::new("postfx writes frames, not movies")
+                .hint("pipe them into ffmpeg with `-o -`, as `postfx apply --help` shows"));
+        }
         text::choose("output format", extension.trim_start_matches('.'), Self::EXTENSIONS)
     }
 }
@@ -155,6 +159,7 @@ pub struct Encode {
     pub transfer: Option<Transfer>,
     pub primaries: Option<Primaries>,
     pub depth: Option<u8>,
+    pub alpha: bool,
     pub dither: bool,
     pub compression: Compression,
     pub quality: u8,
@@ -167,6 +172,7 @@ impl Encode {
         transfer: None,
         primaries: None,
         depth: None,
+        alpha: true,
         dither: false,
         compression: Compression::Fast,
         quality: 90,

@@ -10,6 +10,9 @@ use crate::{Error, Result};
 
 pub(super) const DAMAGED: &str = "the file is damaged: render or copy it again";
 
+/// Deflate turns one byte into at most this many, so a shorter stream cannot hold its pixels.
+pub(super) const MAX_DEFLATE_RATIO: u64 = 1032;
+
 /// How to read an image.
 #[derive(Clone, Debug)]
 pub struct ReadOptions {

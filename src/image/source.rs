@@ -8,7 +8,15 @@ use positioned_io::{ReadAt, Size, SizeCursor};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Result;
+use crate::{Error, Result};
+
+/// A PNG's last chunk, and then another's signature: what `-o -` makes of several frames.
+const PNG_AFTER_PNG: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82\x89PNG";
+
+/// Whether a path stands for standard input or output.
+pub fn is_pipe(path: &Path) -> bool {
+    path == Path::new("-")
+}
 
 /// A file, or the bytes that came down a pipe.
 #[derive(Debug)]
@@ -20,7 +28,7 @@ pub enum Source {
 impl Source {
     /// Opens a file; `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
+        if is_pipe(path) {
             return Self::drain(io::stdin().lock());
         }
         let file = File::open(path)?;
@@ -36,6 +44,9 @@ impl Source {
         pipe.by_ref().take(super::FileFormat::PROBE_BYTES as u64).read_to_end(&mut bytes)?;
         super::FileFormat::recognise(&bytes)?;
         pipe.read_to_end(&mut bytes)?;
+        if memchr::memmem::find(&bytes, PNG_AFTER_PNG).is_some() {
+            return Err(Error::new("the pipe holds several images").hint("pipe one, or give a shot as files"));
+        }
         Ok(Self::Memory(bytes))
     }
 

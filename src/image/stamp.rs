@@ -19,6 +19,12 @@ const UNCHECKED_BYTES: usize = CHECKSUM_DIGITS + 4;
 pub struct Stamp(pub u128);
 
 impl Stamp {
+    /// The stamp of the same recipe for a frame that had warnings, which `--strict` must not take as done.
+    #[must_use]
+    pub fn with_warnings(self) -> Self {
+        Self(!self.0)
+    }
+
     fn prefix(self) -> String {
         format!("postfx-stamp-1:{:032x}:", self.0)
     }

@@ -2,10 +2,14 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
 use crate::{Error, Result};
+
+const DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// Held for reading while a temporary file exists.
 static WRITING: RwLock<()> = RwLock::new(());
@@ -19,12 +23,15 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        // Renaming over a device or a named pipe would destroy it.
-        return write(&mut fs::OpenOptions::new().write(true).open(path)?);
+    let is_open_already = DESCRIPTORS.iter().any(|start| path.starts_with(start));
+    if is_open_already || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        // Renaming would destroy a device, a named pipe or the log that the shell has redirected us to.
+        return write(&mut fs::OpenOptions::new().append(true).open(path)?);
     }
     // A link stays a link: the file that it points to is what gets replaced.
-    let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let links = std::iter::successors(Some(std::path::absolute(path)?), target);
+    let path = links.take(MAX_LINKS).last().expect("the path itself comes first");
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
 

@@ -125,7 +125,11 @@ impl Processor {
         let executed = executable.run(&inputs, values, self.options.profile)?;
         let elapsed = started.elapsed();
 
-        let (header, data_window) = result_header(&frame.images[0].header, canvases[0].header.data_window, &plan);
+        let source = &frame.images[0];
+        let (mut header, data_window) = result_header(&source.header, canvases[0].header.data_window, &plan);
+        if let Some(origin) = &mut header.exr {
+            origin.is_untouched = plan.steps.is_empty() && source.survey.repaired == 0;
+        }
         let window = if keeps_data_window { data_window } else { header.display_window };
         let opaque = plan.output.channels == 3 || executed.pixels.is_opaque();
         let image = Image { pixels: executed.pixels, header, survey: Default::default(), opaque }.rewindowed(window)?;

@@ -269,3 +269,61 @@ fn a_failed_write_keeps_the_old_file_and_leaves_nothing() {
             .starts_with("-rw-r-----")
     );
 }
+
+#[test]
+fn a_strict_run_does_not_resume_past_a_frame_with_warnings() {
+    let folder = Folder::with(&["tests/cases/one_nan.exr"]);
+    let apply = "apply one_nan.exr -o out.png --resume --report -";
+    assert_eq!(["w", "s"].map(|_| statuses(&folder.postfx(apply).ok())), ["w", "s"]);
+    folder.postfx(&format!("{apply} --strict")).fails(&["NaN"]);
+}
+
+#[test]
+fn no_frame_of_a_further_input_is_overwritten() {
+    let folder = shot(1..=2);
+    for matte in ["m.0001.exr", "m.0002.exr"] {
+        folder.write(matte, folder.bytes("in/s.0001.exr"));
+    }
+    folder.write("c.toml", "inputs.m.file = 'm.####.exr'\n".to_owned() + &toml("add reads=['scene','m']"));
+    folder.postfx("apply in/s.####.exr --frames 1 -c c.toml -o m.0002.exr").fails(&["would be overwritten"]);
+    folder.postfx("sheet in/s.0002.exr -c c.toml --vary add.amount=1,2 -o m.0002.exr").fails(&["would be overwritten"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_glob_passes_over_hidden_files_and_names_that_are_not_text() {
+    let folder = shot([1]);
+    folder.shell("touch in/caf$'\\351'.txt; cp in/s.0001.exr in/.hidden.exr").ok();
+    assert_eq!(column(&folder.postfx("apply ./in/*.exr -o o/{stem}.png --report -").ok(), "output"), ["o/s.0001.png"]);
+    assert_eq!(column(&folder.postfx("apply in/.h*.exr -o o/{stem}.png --report -").ok(), "output"), ["o/.hidden.png"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn links_and_redirected_logs_survive_being_written_to() {
+    let folder = shot([1]);
+    folder.shell("ln -s real.png link.png; echo before >log").ok();
+    folder.shell("postfx apply in/s.0001.exr -o link.png -q --report /dev/stdout >>log").ok();
+    assert!(folder.path("link.png").is_symlink() && folder.path("real.png").is_file());
+    assert!(folder.bytes("log").starts_with(b"before\n{"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_pipe_is_never_half_read() {
+    let folder = shot(1..=2);
+    folder.shell("postfx apply 'in/s.####.exr' -o - | postfx apply - -o out.png").fails(&["several images"]);
+    let metered = "postfx apply in/s.0001.exr - -c thumbnail -o '{stem}.png' <in/s.0002.exr";
+    folder.shell(metered).fails(&["auto_exposure.ev"]);
+}
+
+#[test]
+fn a_stream_without_alpha_is_the_picture_over_black() {
+    let folder = Folder::new();
+    for name in ["s.1.exr", "s.2.exr"] {
+        Picture::new(4, 4, |_, _| [0.18, 0.18, 0.18, 0.25]).save(folder.path(name));
+    }
+    let stream = folder.postfx("apply s.#.exr --set encode.alpha=false -o -").ok().bytes;
+    folder.write("first.png", &stream);
+    assert_eq!(folder.picture("first.png").codes(0, 0), [118, 118, 118, 255]);
+}

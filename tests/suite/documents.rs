@@ -64,7 +64,8 @@ fn the_page_of_effects_is_the_registry() {
 #[test]
 fn every_link_leads_to_a_file() {
     let pages = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for path in pages.filter(|path| path.extension().is_some_and(|kind| kind == "md")).chain([repository("README.md")]) {
+    for path in pages.filter(|path| path.extension().is_some_and(|kind| kind == "md")).chain([repository("README.md")])
+    {
         for link in std::fs::read_to_string(&path).unwrap().split("](").skip(1) {
             let target = link.split([')', '#']).next().unwrap();
             assert!(path.with_file_name(target).exists(), "{target} in {}", path.display());

@@ -357,3 +357,48 @@ fn info_describes_the_file_and_its_pixels() {
     );
     assert!(folder.postfx("info one_nan.exr").out.contains("lin_rec709 (assumed)"));
 }
+
+#[test]
+fn a_conversion_keeps_each_channel_in_its_own_type() {
+    let channels = [
+        ("A", x::FlatSamples::F32(vec![0.3; 12])),
+        ("B", x::FlatSamples::U32(vec![2_822_407_167; 12])),
+        ("G", x::FlatSamples::F16(vec![x::f16::from_f32(0.1); 12])),
+        ("R", x::FlatSamples::F32(vec![0.1; 12])),
+    ];
+    let channels =
+        x::AnyChannels::sort(channels.map(|(name, samples)| x::AnyChannel::new(name, samples)).into_iter().collect());
+    let folder = Folder::new();
+    x::Image::from_channels((4, 3), channels.clone()).write().to_file(folder.path("in.exr")).unwrap();
+    folder.postfx("apply in.exr -o out.exr").ok();
+    assert_eq!(x::read_first_flat_layer_from_file(folder.path("out.exr")).unwrap().layer_data.channel_data, channels);
+}
+
+#[test]
+fn a_result_never_takes_the_channel_of_another_layer() {
+    let folder = Folder::new();
+    write_parts(&folder, "in.exr", &[("", &[("R", 0.5), ("G", 0.5), ("B", 0.5), ("Z", 4.0)])]);
+    folder.write("colours.toml", toml("false_color"));
+    folder.postfx("apply in.exr --layer Z -c colours.toml -o out.exr").fails(&["`R`", "encode.layers=drop"]);
+}
+
+#[test]
+fn a_copied_part_keeps_its_own_colour_tag() {
+    let part = |name: &str, id: &str| {
+        let mut attributes = x::LayerAttributes::named(name);
+        attributes.other.insert("colorInteropID".into(), x::AttributeValue::Text(id.into()));
+        let channels = ["R", "G", "B"].map(|name| x::AnyChannel::new(name, x::FlatSamples::F32(vec![0.5; 12])));
+        x::Layer::new(
+            (4, 3),
+            attributes,
+            x::Encoding::SMALL_LOSSLESS,
+            x::AnyChannels::sort(channels.into_iter().collect()),
+        )
+    };
+    let (folder, parts) = (Folder::new(), vec![part("beauty", "lin_ap1_scene"), part("normal", "data")]);
+    x::Image::from_layers(x::ImageAttributes::with_size((4, 3)), parts).write().to_file(folder.path("in.exr")).unwrap();
+    folder.postfx("apply in.exr -o out.exr").ok();
+    let written = x::read_all_flat_layers_from_file(folder.path("out.exr")).unwrap();
+    let ids = written.layer_data.iter().map(|part| &part.attributes.other[&x::Text::from("colorInteropID")]);
+    assert!(ids.eq(&["lin_ap1_scene", "data"].map(|id| x::AttributeValue::Text(id.into()))));
+}

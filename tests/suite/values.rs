@@ -186,7 +186,8 @@ fn hdr_signals_follow_their_standards() {
         encoded(&format!("copy | encode transfer='{transfer}'"), &white.linear())
             .iter()
             .for_each(|found| found.assert_near(&Picture::flat(1, 1, signal), 2e-4));
-        let input = Input::Image(Picture::flat(1, 1, signal).image(format!("{transfer}_rec2020").parse().unwrap()).into());
+        let input =
+            Input::Image(Picture::flat(1, 1, signal).image(format!("{transfer}_rec2020").parse().unwrap()).into());
         light("exposure", &input).iter().for_each(|found| found.assert_near(&white, 2e-3));
     }
 }

@@ -90,6 +90,9 @@ impl Keywords {
             "LUT_3D_INPUT_RANGE" => self.ranges[1] = Some(numbers(rest)?),
             "DOMAIN_MIN" => self.domain[0] = Some(numbers(rest)?),
             "DOMAIN_MAX" => self.domain[1] = Some(numbers(rest)?),
+            "LUT_IN_VIDEO_RANGE" | "LUT_OUT_VIDEO_RANGE" => {
+                return Err(Error::new("a table for video levels is not supported").hint("export it for full range"));
+            }
             _ => {
                 let known = [
                     "TITLE",

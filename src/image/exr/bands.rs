@@ -5,7 +5,12 @@ use exr::meta::attribute::IntegerBounds;
 
 use super::container::{Container, Part};
 use super::{RECOMPRESS, zip};
+use crate::image::buffer::check_room;
+use crate::image::reader::MAX_DEFLATE_RATIO;
 use crate::{Error, Result};
+
+/// How many blocks' worth of memory the exr crate's codecs hold at once, at most.
+const CODEC_COPIES: usize = 4;
 
 /// The largest level of a flat part that we can decode.
 pub struct Bands<'a> {
@@ -90,18 +95,26 @@ impl<'a> Bands<'a> {
         }
         let packed = &scratch.chunk[start..];
         let len = area.size.area() * header.channels.bytes_per_pixel;
+        let is_zip = matches!(header.compression, Compression::ZIP1 | Compression::ZIP16);
+        if is_zip && len as u64 > packed.len() as u64 * MAX_DEFLATE_RATIO {
+            return Err(Error::new(format!("chunk {index} is too short for its pixels")));
+        }
         resize(&mut scratch.block, len)?;
         match header.compression {
             // Any codec stores a chunk as it is when it cannot shrink it.
             _ if packed.len() == len => scratch.block.copy_from_slice(packed),
-            Compression::ZIP1 | Compression::ZIP16 => scratch.zip.inflate(packed, &mut scratch.block)?,
-            codec => scratch.block = codec.decompress_image_section_from_le(header, packed.to_vec(), area, false)?,
+            _ if is_zip => scratch.zip.inflate(packed, &mut scratch.block)?,
+            codec => {
+                check_room(CODEC_COPIES * len)?;
+                scratch.block = codec.decompress_image_section_from_le(header, packed.to_vec(), area, false)?;
+            }
         }
         Ok(())
     }
 }
 
-fn resize(bytes: &mut Vec<u8>, len: usize) -> Result<()> {
+/// Fails, where `Vec::resize` would abort the process.
+pub fn resize(bytes: &mut Vec<u8>, len: usize) -> Result<()> {
     bytes.try_reserve(len.saturating_sub(bytes.len())).map_err(std::io::Error::from)?;
     bytes.resize(len, 0);
     Ok(())

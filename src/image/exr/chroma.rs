@@ -5,6 +5,7 @@ use oxideav_openexr::{ChromaPlane, luma_chroma_to_rgb, parse_exr};
 use super::container::Container;
 use super::layers::{Channel, Roles};
 use crate::color::Primaries;
+use crate::image::buffer::check_room;
 use crate::image::{Layout, Pixels};
 use crate::{Error, Result};
 
@@ -12,6 +13,11 @@ use crate::{Error, Result};
 pub fn read(container: &Container, roles: &Roles, primaries: Primaries, layout: Layout) -> Result<Pixels> {
     let part = &container.parts[0];
     container.offsets(part)?;
+    // The library holds each channel as floats, and the three that it makes of them.
+    check_room(
+        (layout.size.area() as usize)
+            .saturating_mul(4 * (part.channels().len() + 3) + part.header.channels.bytes_per_pixel),
+    )?;
     let decoded = parse_exr(&container.source.read(0, container.source.len())?).map_err(Error::new)?;
     let plane = |channel: &Channel| {
         let sampling = part.channels()[channel.index].sampling;

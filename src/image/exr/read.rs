@@ -28,6 +28,8 @@ pub struct Origin {
     pub(super) max_pixels: u64,
     /// Whether the layer holds measurements, such as depth, rather than light.
     pub is_data: bool,
+    /// Whether the image is known to hold just what was read.
+    pub is_untouched: bool,
 }
 
 pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Header)> {
@@ -75,6 +77,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
             data_window,
             max_pixels: options.max_pixels,
             is_data: beauty::is_data(&layer),
+            is_untouched: false,
             container: Arc::new(container),
         }),
     };

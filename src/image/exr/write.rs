@@ -24,16 +24,19 @@ const STALE: &[&str] = &[
     "acesImageContainerFlag",
     "oiio:ColorSpace",
     "oiio:SHA-1",
-    "idManifest",
 ];
 /// Attributes, by how their names start, that describe layers which are gone.
-const OF_OTHER_LAYERS: &[&str] = &["cryptomatte/", "BlenderMultiChannel", "multiView", "view", "name"];
+const OF_OTHER_LAYERS: &[&str] = &["cryptomatte/", "idManifest", "BlenderMultiChannel", "multiView", "view", "name"];
+
+const DROP_LAYERS: &str = "add --set encode.layers=drop to write the result alone";
 
 struct WrittenPart {
     attributes: Attributes,
     /// Each without its part number.
     chunks: Vec<Vec<u8>>,
     deep: bool,
+    /// Whether it is one of the input's parts, untouched.
+    is_copy: bool,
 }
 
 /// Where a written channel's values come from.
@@ -48,24 +51,38 @@ type Channels = Vec<(ChannelDescription, Values)>;
 
 pub fn write(image: &Image, settings: &Encode, stamp: &str) -> Result<Vec<Vec<u8>>> {
     let mut parts = match &image.header.exr {
-        Some(origin) if settings.keep_layers && has_other_layers(origin) => {
+        Some(origin) if settings.keep_layers && keeps_channels(origin, settings) => {
             among_other_layers(image, origin, settings)?
         }
         origin => vec![alone(image, origin.as_ref(), settings)?],
     };
     for part in &mut parts {
+        let own_id = part.attributes.text("colorInteropID").filter(|_| part.is_copy);
         tag(&mut part.attributes, image);
+        own_id.iter().for_each(|id| part.attributes.set_text("colorInteropID", id));
         part.attributes = part.attributes.filtered(|name| name != "postfx");
     }
     parts[0].attributes.set_text("postfx", stamp);
     Ok(assemble(parts))
 }
 
-fn has_other_layers(origin: &Origin) -> bool {
-    let is_ours =
-        |part, index| origin.roles.channels().any(|(_, channel)| (channel.part, channel.index) == (part, index));
+/// Whether a channel of the input gets the image's values. Floats cannot hold every uint, so a channel of another
+/// type than the image's is kept as it was if nothing has changed it.
+fn is_replaced(origin: &Origin, settings: &Encode, part: usize, index: usize) -> bool {
+    let stored = |part: usize, index: usize| origin.container.parts[part].channels()[index].sample_type;
+    let mut own = origin.roles.channels().map(|(_, channel)| (channel.part, channel.index));
+    let is_widened = match stored(part, index) {
+        SampleType::U32 => true,
+        SampleType::F16 => origin.roles.channels().any(|(_, own)| stored(own.part, own.index) != SampleType::F16),
+        SampleType::F32 => false,
+    };
+    let is_kept = is_widened && origin.is_untouched && settings.depth.is_none() && !origin.chroma;
+    !is_kept && own.any(|own| own == (part, index))
+}
+
+fn keeps_channels(origin: &Origin, settings: &Encode) -> bool {
     let mut parts = origin.container.parts.iter().enumerate();
-    parts.any(|(part_index, part)| (0..part.channels().len()).any(|index| !is_ours(part_index, index)))
+    parts.any(|(number, part)| (0..part.channels().len()).any(|index| !is_replaced(origin, settings, number, index)))
 }
 
 fn alone(image: &Image, origin: Option<&Origin>, settings: &Encode) -> Result<WrittenPart> {
@@ -100,22 +117,23 @@ fn among_other_layers(image: &Image, origin: &Origin, settings: &Encode) -> Resu
         return Err(Error::new(format!(
             "the result has a new {change}, so the input's other layers no longer fit beside it"
         ))
-        .hint("add --set encode.layers=drop to write the result alone"));
+        .hint(DROP_LAYERS));
     }
     let names = placed_names(image, origin);
     let write_part = |(part_index, part): (usize, &Part)| {
-        let is_ours =
-            |index| origin.roles.channels().any(|(_, channel)| (channel.part, channel.index) == (part_index, index));
-        if !(0..part.channels().len()).any(is_ours) {
+        if origin.roles.channels().all(|(_, channel)| channel.part != part_index) {
             return copy_part(container, part);
         }
-        let mut channels: Channels = names
-            .iter()
-            .filter(|named| named.part == part_index)
-            .map(|named| result_channel(image, named.clone()))
-            .collect();
-        let kept = part.channels().iter().enumerate().filter(|(index, _)| !is_ours(*index));
-        channels.extend(kept.map(|(index, channel)| (channel.clone(), Values::Kept(part.line(index)))));
+        let is_ours = |index| is_replaced(origin, settings, part_index, index);
+        let kept: Vec<_> = part.channels().iter().enumerate().filter(|(index, _)| !is_ours(*index)).collect();
+        let is_free = |named: &&Named| kept.iter().all(|(_, channel)| decode(&channel.name) != named.name);
+        let (names, taken): (Vec<_>, Vec<_>) = names.iter().filter(|named| named.part == part_index).partition(is_free);
+        if let Some(taken) = taken.first().filter(|_| !origin.is_untouched) {
+            return Err(Error::new(format!("the result needs the channel `{}`, which another layer has", taken.name))
+                .hint(DROP_LAYERS));
+        }
+        let mut channels: Channels = names.into_iter().map(|named| result_channel(image, named.clone())).collect();
+        channels.extend(kept.into_iter().map(|(index, channel)| (channel.clone(), Values::Kept(part.line(index)))));
         let old_rows = decode_part(container, part, origin.max_pixels)?;
         encode_part(
             image,
@@ -187,7 +205,7 @@ fn copy_part(container: &Container, part: &Part) -> Result<WrittenPart> {
     let chunks = container.offsets(part)?.into_iter().map(read_chunk).collect::<Result<_>>()?;
     let mut attributes = part.attributes.clone();
     attributes.set("lineOrder", AttributeValue::LineOrder(LineOrder::Increasing));
-    Ok(WrittenPart { attributes, chunks, deep: part.deep })
+    Ok(WrittenPart { attributes, chunks, deep: part.deep, is_copy: true })
 }
 
 fn decode_part(container: &Container, part: &Part, max_pixels: u64) -> Result<Buffer> {
@@ -252,7 +270,7 @@ fn encode_part(
     };
     let chunks = strips(window.size.height, codec.scan_lines_per_block())
         .map_init(|| settings.compression.deflater(), encode_chunk);
-    Ok(WrittenPart { chunks: chunks.collect::<Result<_>>()?, attributes, deep: false })
+    Ok(WrittenPart { chunks: chunks.collect::<Result<_>>()?, attributes, deep: false, is_copy: false })
 }
 
 /// Sets the attributes that all parts must share.

@@ -15,7 +15,7 @@ pub struct Inflater {
 
 impl Inflater {
     pub fn inflate(&mut self, packed: &[u8], block: &mut [u8]) -> Result<()> {
-        self.differences.resize(block.len(), 0);
+        super::bands::resize(&mut self.differences, block.len())?;
         if self.inflater.zlib_decompress(packed, &mut self.differences) != Ok(block.len()) {
             return Err(Error::new("a ZIP chunk is corrupt"));
         }

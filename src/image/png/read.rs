@@ -4,11 +4,9 @@ use png::{BitDepth, Decoder, DecodingError, Info, Transformations};
 
 use crate::color::{ColorSpace, ColorState, Primaries, Transfer};
 use crate::image::interleave::separate;
+use crate::image::reader::MAX_DEFLATE_RATIO;
 use crate::image::{Buffer, Header, Layout, Pixels, ReadOptions, Sample, Size, Source, icc};
 use crate::{Error, Result};
-
-/// The most that deflate can expand its input.
-const MAX_EXPANSION: u64 = 1032;
 
 fn failed(error: DecodingError) -> Error {
     match error {
@@ -23,7 +21,7 @@ pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> 
     decoder.set_ignore_text_chunk(true);
     let info = decoder.read_header_info().map_err(failed)?;
     let size = Size::new(info.width as usize, info.height as usize).within(options.max_pixels)?;
-    if size.area() * info.bits_per_pixel() as u64 / 8 > source.len() * MAX_EXPANSION {
+    if size.area() * info.bits_per_pixel() as u64 / 8 > source.len() * MAX_DEFLATE_RATIO {
         return Err(Error::new("the file is cut short"));
     }
     decoder.set_limits(png::Limits { bytes: (64 << 20) + 32 * size.width });
@@ -60,9 +58,10 @@ pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> 
     reader.finish().map_err(failed)?;
 
     let info = reader.info();
+    let pixels = to_full_range(pixels, info)?;
     let (pixels, space, origin) = match (from_cicp(info), &info.icc_profile) {
         _ if options.space.is_some() => (pixels, ColorSpace::SRGB, "assumed"),
-        (Some(space), _) => (to_full_range(pixels, info)?, space, "cICP"),
+        (Some(space), _) => (pixels, space, "cICP"),
         (None, Some(profile)) => {
             icc::interpret(profile, pixels).map(|(pixels, space)| (pixels, space, "ICC profile"))?
         }
