@@ -40,8 +40,9 @@ def find_tools(ffmpeg_paths: list[str]) -> Tools:
     )
     for path in filter(None, map(shutil.which, ffmpeg_paths)):
         described = output_of(path, "-hide_banner", "-filters") + output_of(path, "-hide_banner", "-h", "decoder=exr")
+        described += output_of(path, "-hide_banner", "-h", "filter=setparams")
         version = re.findall(r"\d+\.\d+|$", output_of(path, "-version"))[0]
-        features = {name for name in ("apply_trc", "zscale", "libplacebo") if name in described}
+        features = {name for name in ("apply_trc", "alpha_mode", "zscale", "libplacebo") if name in described}
         tools.ffmpegs.append((f"ffmpeg {version}", path, features))
     has = {
         "oiiotool": tools.oiiotool,

@@ -52,7 +52,7 @@ OWN_SHADER = """@group(0) @binding(0) var t: texture_2d<f32>; @group(0) @binding
 @dataclass
 class Tools:
     oiiotool: str | None
-    # Each ffmpeg's name, path, and which of "apply_trc", "zscale" and "libplacebo" it has.
+    # Each ffmpeg's name, path, and which of "apply_trc", "alpha_mode", "zscale" and "libplacebo" it has.
     ffmpegs: list[tuple[str, str, set[str]]]
     has_opencv: bool
 
@@ -82,14 +82,10 @@ def ffmpeg_peers(
         end = [*writing[Path(output).suffix], output]
         if not is_exr or "apply_trc" in features:
             encoding = ["-apply_trc", "iec61966_2_1"] if is_exr else []
-            peers[name] = [
-                *start,
-                *encoding,
-                "-i",
-                source,
-                *(["-vf", f"format=rgb24,{filters}"] if filters else []),
-                *end,
-            ]
+            # Calling alpha straight spares newer versions a division that opaque frames do not need.
+            chain = ["setparams=alpha_mode=straight"] if "alpha_mode" in features else []
+            chain += ["format=rgb24", filters] if filters else []
+            peers[name] = [*start, *encoding, "-i", source, *(["-vf", ",".join(chain)] if chain else []), *end]
         if tone_maps and "zscale" in features:
             peers[f"{name} zscale"] = [*start, "-i", source, "-vf", HABLE, *end]
         if tone_maps and "libplacebo" in features:

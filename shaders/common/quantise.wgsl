@@ -13,7 +13,8 @@ fn effect(color: vec4f, pixel: vec2i) -> vec4f {
         case RGBA8_UNORM: { return bytes; }
         case RGBA16_FLOAT: { return round_to_small_float(within(color, 65504.0), vec4u(10)); }
         case RG11B10_UFLOAT: {
-            return round_to_small_float(clamp(color, vec4f(0.0), vec4f(65024.0, 65024.0, 64512.0, 1.0)), vec4u(6, 6, 5, 5));
+            let largest = vec4f(65024.0, 65024.0, 64512.0, 1.0);
+            return round_to_small_float(clamp(color, vec4f(0.0), largest), vec4u(6, 6, 5, 5));
         }
         case R8_UNORM: { return bytes.rrra; }
         case DEPTH32_FLOAT: { return color.rrra; }

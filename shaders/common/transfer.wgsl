@@ -61,7 +61,8 @@ fn decode(signal: vec3f) -> vec3f {
         case HLG: {
             let e = saturate(signal);
             let scene = select((exp((e - HLG_C) / HLG_A) + HLG_B) / 12.0, e * e / 3.0, e <= vec3f(0.5));
-            return 10.0 * scene * pow(max(dot(scene, HLG_LUMINANCE), pow(HLG_DARKEST, 1.0 / HLG_GAMMA)), HLG_GAMMA - 1.0);
+            let luminance = max(dot(scene, HLG_LUMINANCE), pow(HLG_DARKEST, 1.0 / HLG_GAMMA));
+            return 10.0 * scene * pow(luminance, HLG_GAMMA - 1.0);
         }
         default: {
             return power(min(signal, vec3f(1e3)), params.exponent);

@@ -1,8 +1,8 @@
 // FXAA 3.11 (Lottes 2011) at quality preset 39, and a five-tap cross filter. Both take encoded colour.
 // The original's bilinear samples always fall on or midway between pixels, so here they are exact averages.
 
-// The search's steps after its first, in pixels. It takes the last one without looking.
-const STEPS = array(1.0, 1.0, 1.0, 1.0, 1.5, 2.0, 2.0, 2.0, 2.0, 4.0, 8.0);
+// How far each step of the search goes from the pixel. It takes the last one without looking.
+const DISTANCES = array(1.0, 2.0, 3.0, 4.0, 5.0, 6.5, 8.5, 10.5, 12.5, 14.5, 18.5, 26.5);
 
 // In noise, the two sides of a comparison are often the same sum in another order. Rounding must not decide those.
 const TIE = 4e-6;
@@ -28,27 +28,21 @@ struct End {
 
 // `first_luma` is the luma one pixel along, which lies among the neighbours that have already been read.
 fn find_end(edge: Edge, along: vec2i, first_luma: f32) -> End {
-    var end = End(1.0, first_luma - edge.luma);
-    // The two pixels at that distance, or just short of it.
-    var near = edge.pixel + along;
-    var far = near + edge.across;
-    for (var step = 0; step < 11; step++) {
-        if abs(end.difference) >= edge.tolerance {
-            break;
+    var difference = first_luma - edge.luma;
+    for (var step = 1; step < 11; step++) {
+        if abs(difference) >= edge.tolerance {
+            return End(DISTANCES[step - 1], difference);
         }
-        let stride = along * i32(STEPS[step]);
-        end.distance += STEPS[step];
-        near += stride;
-        far += stride;
-        if step < 10 {
-            var luma = luma_at(near) + luma_at(far);
-            if fract(end.distance) != 0.0 {
-                luma = 0.5 * (luma + luma_at(near + along) + luma_at(far + along));
-            }
-            end.difference = luma - edge.luma;
+        // The two pixels at that distance, or just short of it.
+        let near = edge.pixel + along * i32(DISTANCES[step]);
+        let far = near + edge.across;
+        var luma = luma_at(near) + luma_at(far);
+        if fract(DISTANCES[step]) != 0.0 {
+            luma = 0.5 * (luma + luma_at(near + along) + luma_at(far + along));
         }
+        difference = luma - edge.luma;
     }
-    return end;
+    return End(select(DISTANCES[11], DISTANCES[10], abs(difference) >= edge.tolerance), difference);
 }
 
 fn effect(pixel: vec2i) -> vec4f {
@@ -61,7 +55,8 @@ fn effect(pixel: vec2i) -> vec4f {
     let brightest = max(max(max(n, s), max(w, e)), m);
     let contrast = brightest - min(min(min(n, s), min(w, e)), m);
     if params.is_cross {
-        let around = fetch(pixel + vec2i(0, -1)) + fetch(pixel + vec2i(-1, 0)) + fetch(pixel + vec2i(1, 0)) + fetch(pixel + vec2i(0, 1));
+        let around = fetch(pixel + vec2i(0, -1)) + fetch(pixel + vec2i(-1, 0))
+            + fetch(pixel + vec2i(1, 0)) + fetch(pixel + vec2i(0, 1));
         return mix(color, 0.25 * around, saturate(0.5 * contrast));
     }
     if contrast < max(params.floor, params.threshold * brightest) {

@@ -29,7 +29,8 @@ fn tetrahedral(corner: vec3i, share: vec3f) -> vec3f {
     // Where shares tie, the corner that this picks gets no weight.
     let first_step = select(corner, corner + 1, share == vec3f(most));
     let second_step = select(corner + 1, corner, share == vec3f(least));
-    return entry(corner) * (1.0 - most) + entry(first_step) * (most - middle) + entry(second_step) * (middle - least) + entry(corner + 1) * least;
+    return entry(corner) * (1.0 - most) + entry(first_step) * (most - middle)
+        + entry(second_step) * (middle - least) + entry(corner + 1) * least;
 }
 
 fn along_red(corner: vec3i, share: vec3f) -> vec3f {

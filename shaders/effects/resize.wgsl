@@ -20,7 +20,8 @@ fn enlarged(line: vec2i, centre: f32) -> vec4f {
     let start = line + params.axis * i32(floor(centre));
     let before = fetch(start);
     let after = fetch(start + params.axis);
-    let outer = fetch(start - params.axis) * (-0.5 * t * (1.0 - t) * (1.0 - t)) + fetch(start + 2 * params.axis) * (-0.5 * t * t * (1.0 - t));
+    let outer = fetch(start - params.axis) * (-0.5 * t * (1.0 - t) * (1.0 - t))
+        + fetch(start + 2 * params.axis) * (-0.5 * t * t * (1.0 - t));
     let inner = before * (1.0 + t * t * (1.5 * t - 2.5)) + after * (t * (0.5 + t * (2.0 - 1.5 * t)));
     return clamp(inner + outer, min(before, after), max(before, after));
 }

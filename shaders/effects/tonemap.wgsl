@@ -1,4 +1,5 @@
-// Curves from scene light to display light, both linear Rec.709. Matrices are written by rows, so vectors go on the left.
+// Curves from scene light to display light, both linear Rec.709.
+// Matrices are written by rows, so vectors go on the left.
 
 const REINHARD = 0;
 const REINHARD_EXTENDED = 1;
@@ -33,16 +34,20 @@ fn positive_power(base: vec3f, exponent: f32) -> vec3f {
 // Sobotka's AgX as three.js approximates it, with Filament's looks.
 fn agx(rec709: vec3f) -> vec3f {
     let rec2020 = rec709 * mat3x3f(0.6274, 0.3293, 0.0433, 0.0691, 0.9195, 0.0113, 0.0164, 0.0880, 0.8956);
-    let inset = rec2020 * mat3x3f(0.856627, 0.095121, 0.048252, 0.137319, 0.761242, 0.101439, 0.111898, 0.076799, 0.811302);
+    let inset = rec2020
+        * mat3x3f(0.856627, 0.095121, 0.048252, 0.137319, 0.761242, 0.101439, 0.111898, 0.076799, 0.811302);
     // From 10 stops below middle grey to 6.5 above.
     let x = saturate((log2(max(inset, vec3f(1e-10))) + 12.47393) * (1.0 / 16.5));
-    var v = max(-0.00232 + x * (0.1191 + x * (0.4298 + x * (-6.868 + x * (31.96 + x * (-40.14 + x * 15.5))))), vec3f(0.0));
+    let sigmoid = -0.00232 + x * (0.1191 + x * (0.4298 + x * (-6.868 + x * (31.96 + x * (-40.14 + x * 15.5)))));
+    var v = max(sigmoid, vec3f(0.0));
     if params.look_power != 1.0 {
         let grey = dot(v, vec3f(0.2126, 0.7152, 0.0722));
         v = grey + params.look_saturation * (positive_power(v * params.look_slope, params.look_power) - grey);
     }
-    let outset = v * mat3x3f(1.127101, -0.110607, -0.016494, -0.141330, 1.157824, -0.016494, -0.141330, -0.110607, 1.251936);
-    return positive_power(outset, 2.2) * mat3x3f(1.6605, -0.5876, -0.0728, -0.1246, 1.1329, -0.0083, -0.0182, -0.1006, 1.1187);
+    let outset = v
+        * mat3x3f(1.127101, -0.110607, -0.016494, -0.141330, 1.157824, -0.016494, -0.141330, -0.110607, 1.251936);
+    return positive_power(outset, 2.2)
+        * mat3x3f(1.6605, -0.5876, -0.0728, -0.1246, 1.1329, -0.0083, -0.0182, -0.1006, 1.1187);
 }
 
 // Khronos PBR Neutral.

@@ -46,7 +46,8 @@ impl Reading {
 #[command(next_help_heading = "Running")]
 pub struct Running {
     /// gpu: wgpu, on any adapter; cpu: the built-in engine; auto: a hardware GPU where there is one, else cpu
-    #[arg(long, env = "POSTFX_DEVICE", default_value = "auto", value_parser = PossibleValuesParser::new(["auto", "gpu", "cpu"]).try_map(|name| name.parse::<DeviceKind>()))]
+    #[arg(long, env = "POSTFX_DEVICE", default_value = "auto")]
+    #[arg(value_parser = PossibleValuesParser::new(["auto", "gpu", "cpu"]).try_map(|name| name.parse::<DeviceKind>()))]
     device: DeviceKind,
     /// Use the GPU adapter whose name holds this; `postfx devices` lists them
     #[arg(long, value_name = "NAME")]

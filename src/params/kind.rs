@@ -48,7 +48,10 @@ impl Kind {
 
     pub fn check(self, key: &str, value: &Value) -> Result<()> {
         let wrong = |found: String| Err(Error::new(format!("`{key}` {found}")).hint(format!("give {self}")));
-        let is_list_of = |is_right: fn(&Value) -> bool| matches!(value, Value::List(items) if items.iter().all(|item| is_right(&item.value)));
+        let is_list_of = |is_right: fn(&Value) -> bool| match value {
+            Value::List(items) => items.iter().all(|item| is_right(&item.value)),
+            _ => false,
+        };
         match (self, value) {
             (Self::Number(..) | Self::Integer(..) | Self::Color(..), Value::Number(number)) if !number.is_finite() => {
                 wrong("is not finite".into())

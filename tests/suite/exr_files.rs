@@ -371,7 +371,10 @@ fn a_conversion_keeps_each_channel_in_its_own_type() {
     let folder = Folder::new();
     x::Image::from_channels((4, 3), channels.clone()).write().to_file(folder.path("in.exr")).unwrap();
     folder.postfx("apply in.exr -o out.exr").ok();
-    assert_eq!(x::read_first_flat_layer_from_file(folder.path("out.exr")).unwrap().layer_data.channel_data, channels);
+    let written = x::read_first_flat_layer_from_file(folder.path("out.exr")).unwrap().layer_data.channel_data;
+    let [found, expected] =
+        [written, channels].map(|all| Vec::from_iter(all.list.into_iter().map(|one| one.sample_data)));
+    assert_eq!(found, expected);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use super::pattern::Pattern;
-use super::view::{View, clamped};
+use super::view::View;
 use crate::cpu::op::Register;
 use crate::cpu::program::{Line, Load, MAX_TAP_SPAN, Source, Use};
 use crate::cpu::{LANES, Mask};
@@ -37,8 +37,7 @@ pub struct Loader {
     /// A stretch of a line as stored, and rearranged so that every tap is a run of it.
     converted: Window,
     arranged: Window,
-    /// For each lane of a gather, where its row starts and where its texel is.
-    rows: Register,
+    /// For each lane of a gather, where its texel is.
     texels: Register,
     gathered: Register,
 }
@@ -46,14 +45,7 @@ pub struct Loader {
 impl Loader {
     pub fn new() -> Self {
         let (window, register) = (Window([0.0; WINDOW]), Register([0; LANES]));
-        Self {
-            pattern: Pattern::Scattered,
-            converted: window,
-            arranged: window,
-            rows: register,
-            texels: register,
-            gathered: register,
-        }
+        Self { pattern: Pattern::Scattered, converted: window, arranged: window, texels: register, gathered: register }
     }
 
     #[inline(always)]
@@ -65,7 +57,7 @@ impl Loader {
         if self.pattern == Pattern::Scattered {
             return self.scattered(simd, load, image, active, registers);
         }
-        let (x, row_start) = (x.0[0].cast_signed().into(), image.row_start(y.0[0], load.row_offset) as usize);
+        let (x, row_start) = (x.0[0].cast_signed().into(), image.row_start(y.0[0], load.row_offset));
         for line in &load.lines {
             self.along_row(simd, line, image, (row_start + line.channel * image.layout.size.width, x), registers);
         }
@@ -133,19 +125,13 @@ impl Loader {
 
     #[inline(always)]
     fn scattered<S: Simd>(&mut self, simd: S, load: &Load, image: &View, active: Mask, registers: &mut [Register]) {
-        for (row, &y) in self.rows.0.iter_mut().zip(&registers[load.at[1] as usize].0) {
-            *row = image.row_start(y, load.row_offset);
-        }
         let mut located = None;
         for line in &load.lines {
             for index in 0..line.taps.len() {
                 let offset = line.taps.offset(index);
                 if located.replace(offset) != Some(offset) {
-                    for ((texel, row), &x) in
-                        self.texels.0.iter_mut().zip(&self.rows.0).zip(&registers[load.at[0] as usize].0)
-                    {
-                        *texel = row.wrapping_add(clamped(x, offset, image.layout.size.width));
-                    }
+                    let at = load.at.map(|register| &registers[register as usize]);
+                    image.locate(simd, at, [offset, load.row_offset], &mut self.texels);
                 }
                 let values = match &line.taps {
                     Use::Each(taps) => cast_slice_mut(&mut registers[taps[index].1 as usize].0),

@@ -1,7 +1,8 @@
 //! Rows of an image, whole or in a ring, to read from and to write to.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i32x16, u32x16};
 
 use crate::cpu::LANES;
 use crate::cpu::op::Register;
@@ -9,12 +10,6 @@ use crate::image::{Layout, Pixels};
 
 /// Gathers index samples with 32 bits.
 pub const MAX_PIXELS: u64 = 1 << 30;
-
-/// The nearest place to a signed coordinate plus an offset, on an axis of `len`.
-#[inline(always)]
-pub fn clamped(coordinate: u32, offset: i32, len: usize) -> u32 {
-    coordinate.cast_signed().wrapping_add(offset).max(0).min(len as i32 - 1).cast_unsigned()
-}
 
 /// An image to read. Row y lies at `y & row_mask`.
 pub struct View<'a> {
@@ -30,9 +25,26 @@ impl<'a> View<'a> {
 
     /// The index of the first sample of the row nearest to `y + offset`.
     #[inline(always)]
-    pub fn row_start(&self, y: u32, offset: i32) -> u32 {
-        (clamped(y, offset, self.layout.size.height) & self.row_mask as u32)
-            .wrapping_mul((self.layout.channels * self.layout.size.width) as u32)
+    pub fn row_start(&self, y: u32, offset: i32) -> usize {
+        let row = y.cast_signed().wrapping_add(offset).clamp(0, self.layout.size.height as i32 - 1);
+        (row as usize & self.row_mask) * self.layout.channels * self.layout.size.width
+    }
+
+    /// For each lane, the index of the first channel of the texel nearest to `at + offset`.
+    #[inline(always)]
+    pub fn locate<S: Simd>(&self, simd: S, at: [&Register; 2], offset: [i32; 2], texels: &mut Register) {
+        #[inline(always)]
+        fn nearest<S: Simd>(simd: S, lanes: &[u32], offset: i32, len: usize) -> u32x16<S> {
+            let place = u32x16::from_slice(simd, lanes).bitcast::<i32x16<S>>() + offset;
+            place.max(0).min(len as i32 - 1).bitcast()
+        }
+        let Layout { size, channels, .. } = self.layout;
+        for lane in (0..LANES).step_by(16) {
+            let x = nearest(simd, &at[0].0[lane..lane + 16], offset[0], size.width);
+            let y = nearest(simd, &at[1].0[lane..lane + 16], offset[1], size.height);
+            let texel = (y & self.row_mask as u32) * (channels * size.width) as u32 + x;
+            texel.store_slice(&mut texels.0[lane..lane + 16]);
+        }
     }
 
     /// Converts the samples of a line from `left` on, repeating its ends.
@@ -78,7 +90,8 @@ impl Target<'_> {
         let sample = self.layout.sample;
         dispatch!(level, _simd => for (channel, &output) in outputs[..self.layout.channels].iter().enumerate() {
             let start = self.index(at, channel) * sample.bytes();
-            sample.store(cast_slice(&registers[output as usize].0[..count]), &mut self.bytes[start..][..count * sample.bytes()]);
+            let values = cast_slice(&registers[output as usize].0[..count]);
+            sample.store(values, &mut self.bytes[start..][..count * sample.bytes()]);
         });
     }
 

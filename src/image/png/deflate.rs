@@ -17,18 +17,26 @@ pub struct Segment {
     pub bytes: Vec<u8>,
     /// The Adler-32 of the data.
     pub checksum: u32,
+    /// About how many bytes a search for matches would save.
+    pub saving: usize,
 }
 
-pub fn segment(data: &[u8], compression: Compression) -> Segment {
-    let fast = by_fdeflate(data);
-    // fdeflate's one Huffman table suits renders and photographs. Flat graphics need matches, and find them quickly.
-    let level = match compression {
-        Compression::Small => 8,
-        _ if fast.bytes.len() < data.len() / 8 => 6,
-        _ => return fast,
-    };
-    let searched = by_zlib(data, level);
-    if searched.len() < fast.bytes.len() { Segment { bytes: searched, ..fast } } else { fast }
+/// fdeflate's one Huffman table suits noisy renders and photographs. Flat graphics and smooth skies need a search for
+/// matches, which is ten times as slow, so it is only tried on a sample.
+pub fn quick(data: &[u8]) -> Segment {
+    let mut segment = by_fdeflate(data);
+    if segment.bytes.len() < data.len() / 3 {
+        let sample = &data[data.len() / 2..][..data.len().div_ceil(32)];
+        let share = by_zlib(sample, Compression::Fast).len() as f64 / by_fdeflate(sample).bytes.len() as f64;
+        segment.saving = ((1.0 - share) * segment.bytes.len() as f64) as usize;
+    }
+    segment
+}
+
+/// Searches for matches, and keeps whichever result is smaller.
+pub fn thorough(data: &[u8], compression: Compression) -> Segment {
+    let (quick, searched) = (by_fdeflate(data), by_zlib(data, compression));
+    if searched.len() < quick.bytes.len() { Segment { bytes: searched, ..quick } } else { quick }
 }
 
 /// fdeflate writes only whole streams of one block, so this takes that block out and makes it an inner one.
@@ -47,10 +55,11 @@ fn by_fdeflate(data: &[u8]) -> Segment {
         bytes.push(0);
     }
     bytes.extend([0x00, 0x00, 0xff, 0xff]);
-    Segment { bytes, checksum }
+    Segment { bytes, checksum, saving: 0 }
 }
 
-fn by_zlib(data: &[u8], level: i32) -> Vec<u8> {
+fn by_zlib(data: &[u8], compression: Compression) -> Vec<u8> {
+    let level = if compression == Compression::Small { 8 } else { 6 };
     let mut deflate = Deflate::new(level, false, 15);
     let mut bytes = vec![0; zlib_rs::compress_bound(data.len()) + 16];
     deflate.compress(data, &mut bytes, DeflateFlush::SyncFlush).expect("the buffer is longer than the bound");
@@ -68,8 +77,8 @@ mod tests {
         let pieces: Vec<Vec<u8>> =
             (1..200).map(|len| (0..len).map(|_| random.u8(..5)).collect()).chain([vec![0; 5000]]).collect();
         let data = pieces.concat();
-        for compression in [Compression::Fast, Compression::Small] {
-            let segments = pieces.iter().flat_map(|piece| segment(piece, compression).bytes);
+        for segment in [quick, |piece: &[u8]| thorough(piece, Compression::Small)] {
+            let segments = pieces.iter().flat_map(|piece| segment(piece).bytes);
             let stream: Vec<u8> =
                 STREAM_START.into_iter().chain(segments).chain(stream_end(libdeflater::adler32(&data))).collect();
             let mut inflated = vec![0; data.len()];

@@ -15,25 +15,50 @@ use crate::image::{Compression, Image, Pixels, Sample, icc};
 
 /// Small enough to stay in cache, large enough that starting a deflate block costs little.
 const STRIP_BYTES: usize = 1 << 18;
+/// As a share of the size.
+const NOTICEABLE_SAVING: f64 = 0.03;
 const STAMP_KEYWORD: &[u8] = b"postfx\0";
 
 pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &str) -> Result<Vec<Vec<u8>>> {
-    let pixels = &*image.pixels;
-    let row_bytes = pixels.layout().line_bytes() * channels;
-    let compress = |filtered: &mut Vec<u8>, rows: Range<usize>| {
-        filter_strip(pixels, rows, channels, filtered);
-        let Segment { bytes, checksum } = deflate::segment(filtered, compression);
-        (chunk(b"IDAT", &bytes), checksum, filtered.len() as u64)
-    };
-    let segments: Vec<_> =
-        strips(pixels.size().height, STRIP_BYTES.div_ceil(row_bytes)).map_init(Vec::new, compress).collect();
-    let checksum = segments.iter().fold(1, |sum, &(_, checksum, len)| adler32_combine(sum, checksum, len));
+    let strips = compress(&image.pixels, channels, compression);
+    let checksum = strips.iter().fold(1, |sum, strip| adler32_combine(sum, strip.checksum, strip.filtered_bytes));
 
     let mut head = header(image, channels)?;
     head.extend(chunk(b"tEXt", &[STAMP_KEYWORD, stamp.as_bytes()].concat()));
     head.extend(chunk(b"IDAT", &deflate::STREAM_START));
     let tail = [chunk(b"IDAT", &deflate::stream_end(checksum)), chunk(b"IEND", &[])].concat();
-    Ok([head].into_iter().chain(segments.into_iter().map(|segment| segment.0)).chain([tail]).collect())
+    Ok([head].into_iter().chain(strips.into_iter().map(|strip| strip.chunk)).chain([tail]).collect())
+}
+
+struct Strip {
+    rows: Range<usize>,
+    chunk: Vec<u8>,
+    checksum: u32,
+    filtered_bytes: u64,
+    saving: usize,
+}
+
+/// Compresses quickly, and then thoroughly where that would make the whole file noticeably smaller.
+fn compress(pixels: &Pixels, channels: usize, compression: Compression) -> Vec<Strip> {
+    let strip = |filtered: &mut Vec<u8>, rows: Range<usize>, is_thorough: bool| {
+        filter_strip(pixels, rows.clone(), channels, filtered);
+        let Segment { bytes, checksum, saving } =
+            if is_thorough { deflate::thorough(filtered, compression) } else { deflate::quick(filtered) };
+        Strip { rows, chunk: chunk(b"IDAT", &bytes), checksum, filtered_bytes: filtered.len() as u64, saving }
+    };
+    let rows = strips(pixels.size().height, STRIP_BYTES.div_ceil(pixels.layout().line_bytes() * channels));
+    let mut strips: Vec<Strip> =
+        rows.map_init(Vec::new, |filtered, rows| strip(filtered, rows, compression == Compression::Small)).collect();
+    let is_noticeable = |strips: &[Strip]| {
+        let (saving, bytes) =
+            strips.iter().fold((0, 0), |sums, strip| (sums.0 + strip.saving, sums.1 + strip.chunk.len()));
+        saving as f64 > NOTICEABLE_SAVING * bytes as f64
+    };
+    if is_noticeable(&strips) {
+        let promising = strips.par_iter_mut().filter(|quick| is_noticeable(std::slice::from_ref(quick)));
+        promising.for_each_init(Vec::new, |filtered, quick| *quick = strip(filtered, quick.rows.clone(), true));
+    }
+    strips
 }
 
 /// Corrects the CRC of the text chunk whose stamp, at `stamp`, has been filled in.
