@@ -1,23 +1,18 @@
 // Jimenez 2014: thirteen bilinear taps, which make five overlapping boxes of 4×4 texels. The inner box weighs a half
 // and each outer one an eighth. Texels are addressed on an exact 2:1 grid, so a moving light keeps its energy.
 
-// Adds six texels of a row, which `outer` of the outer boxes cover, and `inner` of the inner one.
-// They are written out because a GPU's compiler does not unroll the loops that wgpu has put guards on.
-fn add_row(sum: vec4f, start: vec2i, outer: f32, inner: f32) -> vec4f {
-    let weights = outer / 128.0 * vec3f(1.0, 1.0, 2.0) + inner / 32.0 * vec3f(0.0, 1.0, 1.0);
-    return sum + fetch(start) * weights[0] + fetch(start + vec2i(1, 0)) * weights[1]
-        + fetch(start + vec2i(2, 0)) * weights[2] + fetch(start + vec2i(3, 0)) * weights[2]
-        + fetch(start + vec2i(4, 0)) * weights[1] + fetch(start + vec2i(5, 0)) * weights[0];
-}
-
 // `corner` is the first of the 6×6 texels that the boxes cover.
 fn plain(corner: vec2i) -> vec4f {
-    var sum = add_row(vec4f(0.0), corner, 1.0, 0.0);
-    sum = add_row(sum, corner + vec2i(0, 1), 1.0, 1.0);
-    sum = add_row(sum, corner + vec2i(0, 2), 2.0, 1.0);
-    sum = add_row(sum, corner + vec2i(0, 3), 2.0, 1.0);
-    sum = add_row(sum, corner + vec2i(0, 4), 1.0, 1.0);
-    return add_row(sum, corner + vec2i(0, 5), 1.0, 0.0);
+    // How many of the outer boxes, and of the inner one, cover each column or row.
+    let outer = array(1.0, 1.0, 2.0, 2.0, 1.0, 1.0);
+    let inner = array(0.0, 1.0, 1.0, 1.0, 1.0, 0.0);
+    var sum = vec4f(0.0);
+    for (var y = 0; y < 6; y++) {
+        for (var x = 0; x < 6; x++) {
+            sum += fetch(corner + vec2i(x, y)) * (outer[x] * outer[y] / 128.0 + inner[x] * inner[y] / 32.0);
+        }
+    }
+    return sum;
 }
 
 fn box(corner: vec2i) -> vec4f {

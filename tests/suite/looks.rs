@@ -36,6 +36,15 @@ fn aces2_and_its_views_match_opencolorio() {
 }
 
 #[test]
+fn aces2_has_no_gap_where_the_hue_is_a_right_angle() {
+    let blues =
+        Picture::new(2001, 1, |x, _| [0.016_983_03 + (x as f64 - 1000.0) * 2e-9, 0.019_958_496, 0.033_355_713, 1.0]);
+    for found in encoded("tonemap operator='aces2'", &blues.linear()) {
+        (0..2001).for_each(|x| assert_codes(&found.codes(x, 0), [7, 9, 20, 255]));
+    }
+}
+
+#[test]
 fn blenders_filmic_matches_opencolorio() {
     let Ok(config) = std::env::var("POSTFX_BLENDER_CONFIG") else {
         return eprintln!("skipped: POSTFX_BLENDER_CONFIG does not name Blender's config.ocio");

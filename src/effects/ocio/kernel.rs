@@ -64,9 +64,11 @@ pub(super) fn convert(processor: &Processor) -> Result<Converted> {
         .and_then(|gpu| gpu.extract_gpu_shader_info(&mut shader))
         .map_err(failed)?;
 
-    let mut kernel = Kernel::new(wgsl!("effects/ocio")).include(shader.shader_text());
+    // ACES 2.0's shader takes any colour whose `a` is zero for grey, and turns the odd blue or yellow pixel red.
+    let code = shader.shader_text().replace("Aab.y == 0.0f", "all(Aab.yz == vec2f(0.0))");
+    let mut kernel = Kernel::new(wgsl!("effects/ocio")).include(&code);
     let mut hasher = Xxh3::new();
-    hasher.update(shader.shader_text().as_bytes());
+    hasher.update(code.as_bytes());
     let flat = (0..shader.num_textures()).map(|index| (shader.texture(index), false));
     for (texture, is_3d) in flat.chain((0..shader.num_3d_textures()).map(|index| (shader.texture_3d(index), true))) {
         let texture = texture.map_err(failed)?;
