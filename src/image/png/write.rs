@@ -16,7 +16,7 @@ use crate::image::{Compression, Image, Pixels, Sample, icc};
 /// Small enough to stay in cache, large enough that starting a deflate block costs little.
 const STRIP_BYTES: usize = 1 << 18;
 /// As a share of the size.
-const NOTICEABLE_SAVING: f64 = 0.03;
+const NOTICEABLE_SAVING: f64 = 0.05;
 const STAMP_KEYWORD: &[u8] = b"postfx\0";
 
 pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &str) -> Result<Vec<Vec<u8>>> {
