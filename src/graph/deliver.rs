@@ -65,7 +65,8 @@ impl Graph {
             (None, None) => tex,
         };
 
-        if !(self.file.has_alpha() && self.encode.alpha) && !self[tex].opaque {
+        let keeps_alpha = self.file.has_alpha() && self.encode.alpha;
+        if !keeps_alpha && !self[tex].opaque {
             tex = self.over_black(tex);
         }
         if sample.is_float() {

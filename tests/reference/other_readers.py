@@ -73,7 +73,8 @@ def main(postfx: str) -> None:
     ]:
         run(postfx, "apply", "shot.0001.exr", "-o", name, *settings)
         expect(f"{name} in OpenImageIO", by_oiio(name), wanted, codes)
-        expect(f"{name} in ffmpeg", by_ffmpeg(name), wanted, codes)
+        if not name.endswith(".hdr") or b"hdr_pipe" in run("ffmpeg", "-hide_banner", "-demuxers"):
+            expect(f"{name} in ffmpeg", by_ffmpeg(name), wanted, codes)
     run(postfx, "apply", "shot.0001.exr", "-o", "p3.png", "--set", "encode.primaries=p3d65")
     run("pngcheck", "-q", "out.png", "deep.png")
     run("exrheader", "zip.exr", "piz.exr")
