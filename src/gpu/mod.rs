@@ -54,7 +54,12 @@ impl Gpu {
         })
     }
 
-    /// Runs `work`, and fails if the device did meanwhile. wgpu reports errors on the side, and panics on a lost device.
+    #[cfg(test)]
+    pub fn lose(&self) {
+        self.device.destroy();
+    }
+
+    /// Runs `work`, and fails if the device did meanwhile. wgpu reports errors on the side, and panics once it is lost.
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         use wgpu::ErrorFilter::*;
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));

@@ -150,3 +150,33 @@ impl Executable {
         Ok(Executed { pixels: Arc::new(pixels), device, fell_back: self.gpu_failure.get().is_some(), times })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Chain, ColorSpace, FileFormat, Frame, Image, Options, Processor, Size};
+
+    #[test]
+    fn a_lost_gpu_is_an_error_or_under_auto_hands_over_to_the_engine() {
+        let grey = |light| Image::from_rgba(Size::new(1, 1), &[[light, light, light, 1.0]], ColorSpace::LINEAR_REC709);
+        for kind in [DeviceKind::Gpu, DeviceKind::Auto] {
+            let device = Device { kind, ..Device::start(DeviceKind::Gpu, None) };
+            let Ok(gpu) = device.gpu.wait().clone() else {
+                assert!(std::env::var_os("POSTFX_REQUIRE_GPU").is_none());
+                return eprintln!("skipped: there is no adapter");
+            };
+            let processor = Processor::new(Chain::load("reinhard", &[]).unwrap(), device, Options::default());
+            let run = |light| processor.run(&Frame::from(grey(light).unwrap()), FileFormat::Exr);
+            assert_eq!(run(1.0).unwrap().device.kind, "gpu");
+            gpu.lose();
+            match run(3.0) {
+                Err(error) => assert!(kind == DeviceKind::Gpu && error.message().contains("GPU failed"), "{error}"),
+                Ok(rendered) => {
+                    assert_eq!((kind, rendered.device.kind), (DeviceKind::Auto, "cpu"));
+                    assert_eq!(rendered.image.to_rgba(), [[0.75, 0.75, 0.75, 1.0]]);
+                    assert!(rendered.warnings[0].contains("CPU engine"));
+                }
+            }
+        }
+    }
+}

@@ -129,6 +129,9 @@ fn limits_are_enforced_before_allocating() {
         capped(file).fails(&[file, "over the limit"]);
     }
     folder.write("grow.toml", toml("resize size='30000x30000'"));
+    let zip = std::fs::read(repository("tests/reference/ramp_zip.exr")).unwrap();
+    folder.write("wide.exr", patched(zip, b"dataWindow\0box2i\0", 12, &300_000i32.to_le_bytes()));
+    capped("wide.exr").fails(&["too short for its pixels"]);
     capped("rgbz.exr --chain grow.toml").fails(&["over the limit"]);
     capped("rgbz.exr --chain grow.toml --set resize.size=16000x16000").fails(&["out of memory"]);
     capped("/dev/zero").fails(&["not an image"]);

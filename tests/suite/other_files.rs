@@ -84,6 +84,16 @@ fn png_colour_tags_are_obeyed_in_their_order_of_precedence() {
 }
 
 #[test]
+fn narrow_range_is_stretched_whatever_space_is_named() {
+    let folder = Folder::new();
+    write_png(&folder, (ColorType::Rgb, BitDepth::Eight), 1, &[16, 235, 16], &[(b"cICP", &[1, 13, 0, 0])]);
+    for option in ["", "--input-space srgb"] {
+        folder.postfx(&format!("apply in.png -o out.png {option}")).ok();
+        assert_eq!(folder.picture("out.png").codes(0, 0), [0, 255, 0, 255]);
+    }
+}
+
+#[test]
 fn png_outputs_are_tagged() {
     let folder = Folder::with(&["tests/cases/anamorphic.exr"]);
     let tags = |options: &str| {
