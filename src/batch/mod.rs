@@ -75,8 +75,10 @@ impl Batch {
         chain.encode.check(format).map_err(|error| error.in_file(&request.output))?;
         let inputs::Found { shot, selected } = inputs::find(&request.inputs, request.frames.as_ref())?;
         let is_read_once = |path: &PathBuf| is_pipe(path) || path.metadata().is_ok_and(|found| !found.is_file());
-        let once = shot.iter().map(|source| &source.path).find(|path| is_read_once(path));
-        if let Some(path) = once.filter(|_| shot.len() > 1 && chain.meter().is_some()) {
+        if shot.len() > 1
+            && chain.meter().is_some()
+            && let Some(path) = shot.iter().map(|source| &source.path).find(|path| is_read_once(path))
+        {
             return Err(Error::new("only files can be metered as part of a shot").hint(exposure::PIN).in_file(path));
         }
         let mut jobs = outputs::name(&request, chain, selected, shot.len() > 1)?;

@@ -169,14 +169,11 @@ fn refuse_other_kinds(path: &Path) -> Result<(), Error> {
 fn unreadable(path: &Path, error: Error) -> Diagnostic {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let with_extension = path.with_extension("toml");
-    let error = match path.exists() {
-        true => error,
-        false if with_extension.is_file() => {
-            Error::new("there is no such chain file").hint(format!("did you mean `{}`?", with_extension.display()))
-        }
-        false => Error::new("there is no such chain file")
-            .hint(format!("for a built-in chain, {}", text::suggest(&name, presets::chains().map(|chain| chain.0)))),
+    let hint = match with_extension.is_file() {
+        true => format!("did you mean `{}`?", with_extension.display()),
+        false => format!("for a built-in chain, {}", text::suggest(&name, presets::chains().map(|chain| chain.0))),
     };
+    let error = if path.exists() { error } else { Error::new("there is no such chain file").hint(hint) };
     Diagnostic::located(&Location::of(path.display(), "", None), error.in_file(path))
 }
 

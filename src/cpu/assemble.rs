@@ -120,8 +120,7 @@ impl Assembler<'_> {
     }
 
     fn apply(&mut self, op: Op, sources: [Value; 3], target: Value) {
-        let bits = sources
-            .map(|source| if let Node::Constant(bits) = self.code.nodes[source.index()] { Some(bits) } else { None });
+        let bits = sources.map(|source| self.code.bits(source));
         let sources = std::array::from_fn(|index| bits[index].unwrap_or_else(|| self.register_of[&sources[index]]));
         let operation = Operation::new(op, bits.map(|bits| bits.is_some()), sources, self.register(target));
         match self.instructions.last_mut() {

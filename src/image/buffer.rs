@@ -34,6 +34,13 @@ impl Buffer {
     }
 }
 
+/// Fails, where `Vec::resize` would abort the process.
+pub fn resize(bytes: &mut Vec<u8>, len: usize) -> std::io::Result<()> {
+    bytes.try_reserve(len.saturating_sub(bytes.len()))?;
+    bytes.resize(len, 0);
+    Ok(())
+}
+
 /// Fails if there is no room for `len` bytes. A library that finds this out for itself aborts the process.
 pub fn check_room(len: usize) -> Result<()> {
     /// Asking costs two system calls, which small blocks are not worth.

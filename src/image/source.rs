@@ -62,8 +62,7 @@ impl Source {
         if offset.saturating_add(len) > self.len() {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        bytes.try_reserve((len as usize).saturating_sub(bytes.len()))?;
-        bytes.resize(len as usize, 0);
+        super::buffer::resize(bytes, len as usize)?;
         self.read_exact_at(offset, bytes)
     }
 

@@ -23,7 +23,10 @@ fn follow(name: &str) -> Folder {
         let file = text.split_whitespace().nth(1).unwrap();
         match language {
             "toml" | "wgsl" => _ = folder.write(file, text),
-            "sh" => commands += folder.shell(text).ok().status.iter().count(),
+            "sh" => {
+                folder.shell(text).ok();
+                commands += 1;
+            }
             _ => {}
         }
         if language == "toml" {

@@ -5,11 +5,11 @@ use exr::meta::attribute::IntegerBounds;
 
 use super::container::{Container, Part};
 use super::{RECOMPRESS, zip};
-use crate::image::buffer::check_room;
+use crate::image::buffer::{check_room, resize};
 use crate::image::reader::MAX_DEFLATE_RATIO;
 use crate::{Error, Result};
 
-/// How many blocks' worth of memory the exr crate's codecs hold at once, at most.
+/// An allowance, in blocks, for what the exr crate's codecs hold at once.
 const CODEC_COPIES: usize = 4;
 
 /// The largest level of a flat part that we can decode.
@@ -111,11 +111,4 @@ impl<'a> Bands<'a> {
         }
         Ok(())
     }
-}
-
-/// Fails, where `Vec::resize` would abort the process.
-pub fn resize(bytes: &mut Vec<u8>, len: usize) -> Result<()> {
-    bytes.try_reserve(len.saturating_sub(bytes.len())).map_err(std::io::Error::from)?;
-    bytes.resize(len, 0);
-    Ok(())
 }

@@ -5,6 +5,7 @@
 use fearless_simd::{Level, Simd, SimdBase, dispatch, u8x16};
 use libdeflater::{Compressor, Decompressor};
 
+use crate::image::buffer::resize;
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub struct Inflater {
 
 impl Inflater {
     pub fn inflate(&mut self, packed: &[u8], block: &mut [u8]) -> Result<()> {
-        super::bands::resize(&mut self.differences, block.len())?;
+        resize(&mut self.differences, block.len())?;
         if self.inflater.zlib_decompress(packed, &mut self.differences) != Ok(block.len()) {
             return Err(Error::new("a ZIP chunk is corrupt"));
         }

@@ -22,7 +22,7 @@ pub struct Segment {
 }
 
 /// fdeflate's one Huffman table suits noisy renders and photographs. Flat graphics and smooth skies need a search for
-/// matches, which is ten times as slow, so it is only tried on a sample.
+/// matches, which is far slower, so it is only tried on a sample.
 pub fn quick(data: &[u8]) -> Segment {
     let mut segment = by_fdeflate(data);
     if segment.bytes.len() < data.len() / 3 {
