@@ -143,7 +143,7 @@ impl Run<'_> {
         (file.layer, file.input_space) = (source.header.layer.clone(), Some(source.header.color.space_name()));
         (file.repaired_pixels, file.repaired_at) =
             (frame.images.iter().map(|image| image.survey.repaired).sum(), source.survey.repaired_at.clone());
-        let source_has_alpha = source.pixels.layout().channels == 4 && chain.encode.alpha;
+        let source_has_alpha = source.has_alpha() && chain.encode.alpha;
 
         self.carry_on()?;
         let in_input = |error: Error| error.in_file(&job.source.path);

@@ -4,14 +4,27 @@ use foldhash::HashMap;
 
 use super::LANES;
 use super::ir::{Code, Item, Node, Texel, Value};
-use super::op::{Op, Operation};
+use super::lives::Lives;
+use super::op::{Op, Operation, Source};
 use super::optimize::cost;
-use super::program::{self, Instruction, Line, Load, MAX_TAP_SPAN, Program, Source, Use};
+use super::program::{self, Border, Instruction, Line, Load, MAX_TAP_SPAN, Program, Use};
 
 /// A branch must cost this many additions before its lanes are worth setting aside.
 const CHEAPEST_DEFERRED: usize = 60;
 /// Scattered lanes make loads dearer, so running a pixel again costs about this many times the first run.
 const RERUN_PENALTY: usize = 2;
+
+/// A region must cost this many additions for each value that crosses its border to be worth a narrow strip.
+const PACKING_COST: usize = 3;
+
+/// A guard or a loop that has been opened.
+struct Region {
+    /// Of the item that opened it.
+    position: usize,
+    instruction: usize,
+    is_loop: bool,
+    inputs: Vec<u32>,
+}
 
 struct Assembler<'a> {
     code: &'a Code,
@@ -35,50 +48,78 @@ pub fn assemble(code: Code) -> Program {
     assembler.emit_all();
     let Assembler { instructions, register_of, registers, .. } = assembler;
     let outputs = code.outputs.iter().map(|output| register_of[output]).collect();
-    Program { instructions, registers: registers as usize, images: code.images, arrays: code.arrays, outputs }
+    let Code { images, arrays, curves, .. } = code;
+    Program { instructions, registers: registers as usize, images, arrays, curves, outputs }
 }
 
 impl Assembler<'_> {
     fn emit_all(&mut self) {
         let code = self.code;
-        let deaths = deaths(code);
-        let total_cost: usize = code.items.iter().map(|&item| cost(code, item)).sum();
-        let mut cost_so_far = 0;
-        let mut open = Vec::new();
+        let lives = Lives::of(code);
+        let deaths = lives.deaths();
+        let costs_before: Vec<usize> = [0]
+            .into_iter()
+            .chain(code.items.iter().scan(0, |sum, &item| {
+                *sum += cost(code, item);
+                Some(*sum)
+            }))
+            .collect();
+        let mut open: Vec<Region> = Vec::new();
         for (position, &item) in code.items.iter().enumerate() {
             match item {
                 Item::Define(value) => self.define(value, position),
                 Item::Assign { carried, from } => self.apply(Op::Copy, [from; 3], carried),
                 Item::Guard { condition, .. } | Item::Loop(condition) => {
-                    open.push((self.instructions.len(), item, cost_so_far));
+                    let inputs = self.registers_of(lives.inputs(position));
+                    let is_loop = matches!(item, Item::Loop(_));
+                    open.push(Region { position, instruction: self.instructions.len(), is_loop, inputs });
                     self.instructions.push(Instruction::Enter {
                         condition: self.register_of[&condition],
                         negated: matches!(item, Item::Guard { negated: true, .. }),
                         exit: 0,
                         defer_below: 0,
+                        border: None,
                     });
                     self.last_place = None;
                 }
                 Item::End => {
-                    let (start, opener, cost_before) = open.pop().expect("regions are balanced");
-                    let (is_loop, region_cost) = (matches!(opener, Item::Loop(_)), cost_so_far - cost_before);
-                    self.instructions.push(if is_loop { Instruction::Repeat { start } } else { Instruction::Leave });
-                    let after = self.instructions.len();
-                    let is_in_loop = open.iter().any(|(_, outer, _)| matches!(outer, Item::Loop(_)));
-                    if let Instruction::Enter { exit, defer_below, .. } = &mut self.instructions[start] {
-                        *exit = after;
-                        if !is_loop && !is_in_loop && region_cost >= CHEAPEST_DEFERRED {
-                            // Most of a nested region is skipped for most lanes, so its cost is overstated.
-                            let penalty = if open.is_empty() { RERUN_PENALTY } else { 2 * RERUN_PENALTY };
-                            *defer_below = (LANES * region_cost / (penalty * total_cost)) as u32;
-                        }
-                    }
-                    self.last_place = None;
+                    let region = open.pop().expect("regions are balanced");
+                    let outputs = self.registers_of(lives.outputs(region.position));
+                    let costs =
+                        [costs_before[position] - costs_before[region.position], costs_before[code.items.len()]];
+                    self.close(region, &open, outputs, costs);
                 }
             }
-            cost_so_far += cost(code, item);
             self.free.extend(deaths[position].iter().filter_map(|value| self.register_of.remove(value)));
         }
+    }
+
+    /// Ends a region that lies inside `outer`, and decides what its `Enter` does when few lanes take it.
+    fn close(&mut self, region: Region, outer: &[Region], outputs: Vec<u32>, [cost, program_cost]: [usize; 2]) {
+        let Region { instruction: start, is_loop, inputs, .. } = region;
+        self.instructions.push(if is_loop { Instruction::Repeat { start } } else { Instruction::Leave });
+        self.last_place = None;
+        let after = self.instructions.len();
+        let Instruction::Enter { exit, defer_below, border, .. } = &mut self.instructions[start] else {
+            unreachable!("a region starts with `Enter`")
+        };
+        *exit = after;
+        if is_loop {
+            return;
+        }
+        if cost >= CHEAPEST_DEFERRED && outer.iter().all(|outer| !outer.is_loop) {
+            // Most of a nested region is skipped for most lanes, so its cost is overstated.
+            let penalty = if outer.is_empty() { RERUN_PENALTY } else { 2 * RERUN_PENALTY };
+            *defer_below = (LANES * cost / (penalty * program_cost)) as u32;
+        }
+        if cost >= PACKING_COST * (inputs.len() + outputs.len()) {
+            *border = Some(Box::new(Border { inputs, outputs }));
+        }
+    }
+
+    /// The registers of those values that have one, which constants do not.
+    fn registers_of(&self, values: Vec<Value>) -> Vec<u32> {
+        values.iter().filter_map(|value| self.register_of.get(value).copied()).collect()
     }
 
     /// The register of a value, which gets the one freed last if it has none yet.
@@ -113,6 +154,9 @@ impl Assembler<'_> {
             Node::Lookup { array, index } => {
                 Instruction::Lookup { array, index: self.register_of[&index], target: self.register(value) }
             }
+            Node::Tabulated { curve, texel } => {
+                Instruction::Tabulated { curve, texel: self.register_of[&texel], target: self.register(value) }
+            }
             Node::FrameWord(word) => Instruction::FrameWord { word, target: self.register(value) },
             Node::Constant(_) | Node::Coordinate | Node::Carried => unreachable!("these are never defined by an item"),
         };
@@ -120,9 +164,7 @@ impl Assembler<'_> {
     }
 
     fn apply(&mut self, op: Op, sources: [Value; 3], target: Value) {
-        let bits = sources.map(|source| self.code.bits(source));
-        let sources = std::array::from_fn(|index| bits[index].unwrap_or_else(|| self.register_of[&sources[index]]));
-        let operation = Operation::new(op, bits.map(|bits| bits.is_some()), sources, self.register(target));
+        let operation = Operation::new(op, sources.map(|source| self.source(source)), self.register(target));
         match self.instructions.last_mut() {
             Some(Instruction::Apply(run)) => run.push(operation),
             _ => self.instructions.push(Instruction::Apply(vec![operation])),
@@ -130,7 +172,7 @@ impl Assembler<'_> {
     }
 
     fn source(&self, value: Value) -> Source {
-        self.code.bits(value).map_or_else(|| Source::Register(self.register_of[&value]), Source::Constant)
+        self.code.source(value, |value| self.register_of[&value])
     }
 
     /// Loads lines from the row of `texel`, in one instruction with the last if that had the same row.
@@ -182,43 +224,4 @@ impl Assembler<'_> {
             .map(|(channel, taps)| Line::new(channel, Use::Each(taps)))
             .collect()
     }
-}
-
-/// For each item, the values that are not needed after it.
-fn deaths(code: &Code) -> Vec<Vec<Value>> {
-    let mut ends = vec![0; code.items.len()];
-    let mut open = Vec::new();
-    for (position, item) in code.items.iter().enumerate() {
-        match item {
-            Item::Guard { .. } | Item::Loop(_) => open.push(position),
-            Item::End => ends[open.pop().expect("regions are balanced")] = position,
-            _ => {}
-        }
-    }
-    let mut lives: Vec<Option<(usize, usize)>> = vec![None; code.nodes.len()];
-    let mut loops: Vec<usize> = Vec::new();
-    for (position, item) in code.items.iter().enumerate() {
-        loops.retain(|&start| ends[start] > position);
-        let own = match item {
-            Item::Define(value) | Item::Assign { carried: value, .. } => Some(value),
-            Item::Loop(_) => {
-                loops.push(position);
-                None
-            }
-            Item::Guard { .. } | Item::End => None,
-        };
-        for value in code.sources(item).iter().chain(own) {
-            let (born, last_use) = lives[value.index()].get_or_insert((position, position));
-            // A value from before a loop is needed again on every turn.
-            *last_use =
-                loops.iter().find(|start| **start > *born).map_or(position, |&start| ends[start]).max(*last_use);
-        }
-    }
-    let mut deaths = vec![Vec::new(); code.items.len()];
-    for (value, life) in (0..).map(Value).zip(lives) {
-        if let Some((_, last_use)) = life.filter(|_| value > Value::Y && !code.outputs.contains(&value)) {
-            deaths[last_use].push(value);
-        }
-    }
-    deaths
 }

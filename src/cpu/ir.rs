@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::op::Op;
+use super::op::{Op, Source};
+use super::tabulate::Curve;
 use crate::shader::{Origin, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,6 +52,11 @@ pub enum Node {
     },
     /// One of [`Code::tap_sums`]. Only the optimiser makes these.
     TapSum(usize),
+    /// What one of [`Code::curves`] makes of a texel. Only the optimiser makes these.
+    Tabulated {
+        curve: usize,
+        texel: Value,
+    },
     /// A variable that a loop changes.
     Carried,
 }
@@ -65,7 +71,7 @@ pub struct TapSum {
     pub sources: Vec<Value>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Item {
     Define(Value),
     /// Sets a carried variable.
@@ -83,6 +89,13 @@ pub enum Item {
     End,
 }
 
+impl Item {
+    /// The value that it sets.
+    pub fn target(&self) -> Option<Value> {
+        if let Self::Define(value) | Self::Assign { carried: value, .. } = *self { Some(value) } else { None }
+    }
+}
+
 /// Pixels that code reads.
 #[derive(Clone, Debug)]
 pub enum ImageRef {
@@ -98,6 +111,7 @@ pub struct Code {
     pub images: Vec<ImageRef>,
     pub arrays: Vec<Vec<u32>>,
     pub tap_sums: Vec<TapSum>,
+    pub curves: Vec<Curve>,
     pub outputs: Vec<Value>,
 }
 
@@ -107,6 +121,11 @@ impl Code {
         if let Node::Constant(bits) = self.nodes[value.index()] { Some(bits) } else { None }
     }
 
+    /// A constant's bits, or else the value's register.
+    pub fn source(&self, value: Value, register: impl Fn(Value) -> u32) -> Source {
+        self.bits(value).map_or_else(|| Source::Register(register(value)), Source::Constant)
+    }
+
     /// The values that an item reads.
     pub fn sources<'a>(&'a self, item: &'a Item) -> &'a [Value] {
         match item {
@@ -114,7 +133,7 @@ impl Code {
                 Node::Apply(op, sources) => &sources[..op.arity()],
                 Node::Texel(texel) => &texel.at,
                 Node::TapSum(index) => &self.tap_sums[*index].sources,
-                Node::Lookup { index, .. } => std::slice::from_ref(index),
+                Node::Lookup { index, .. } | Node::Tabulated { texel: index, .. } => std::slice::from_ref(index),
                 Node::Constant(_) | Node::Coordinate | Node::FrameWord(_) | Node::Carried => &[],
             },
             Item::Assign { from: value, .. } | Item::Guard { condition: value, .. } | Item::Loop(value) => {

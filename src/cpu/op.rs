@@ -5,15 +5,21 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, i32x16, mask32x16, u32x16};
 
-use super::{LANES, math};
+use super::{FEW_LANES, LANES, math};
 
 /// One value for every pixel of a strip.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Register(pub [u32; LANES]);
 
+/// The same memory as registers of `N` lanes.
+#[inline(always)]
+pub fn bank<const N: usize>(registers: &mut [Register]) -> &mut [[u32; N]] {
+    bytemuck::cast_slice_mut(registers).as_chunks_mut().0
+}
+
 /// An operation, where it writes, and what it reads: register numbers, or the bits of constants.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Operation {
     /// The [`Op`] times eight, plus bit n if source n is a constant or unused.
     code: u16,
@@ -22,16 +28,34 @@ pub struct Operation {
 }
 
 impl Operation {
-    pub fn new(op: Op, is_constant: [bool; 3], sources: [u32; 3], target: u32) -> Self {
-        let constants: u16 =
-            (0..3).map(|source| u16::from(is_constant[source] || source >= op.arity()) << source).sum();
+    pub fn new(op: Op, sources: [Source; 3], target: u32) -> Self {
+        let is_constant = |source: usize| matches!(sources[source], Source::Constant(_)) || source >= op.arity();
+        let constants: u16 = (0..3).map(|source| u16::from(is_constant(source)) << source).sum();
+        let sources = sources.map(|(Source::Register(word) | Source::Constant(word))| word);
         Self { code: op as u16 * 8 + constants, target, sources }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Register(u32),
+    Constant(u32),
+}
+
+impl Source {
+    /// Sixteen lanes, from `lane` on.
+    #[inline(always)]
+    pub fn vector<S: Simd, const N: usize>(self, simd: S, registers: &[[u32; N]], lane: usize) -> u32x16<S> {
+        match self {
+            Self::Register(register) => u32x16::from_slice(simd, &registers[register as usize][lane..lane + 16]),
+            Self::Constant(bits) => u32x16::splat(simd, bits),
+        }
     }
 }
 
 /// Applies operations to a strip, one after another.
 #[inline(never)]
-pub fn run(level: Level, operations: &[Operation], registers: &mut [Register]) {
+pub fn run<const N: usize>(level: Level, operations: &[Operation], registers: &mut [[u32; N]]) {
     dispatch!(level, simd => for operation in operations {
         apply(simd, operation, registers);
     });
@@ -64,24 +88,24 @@ trait Formula {
 }
 
 #[inline(always)]
-fn over_strip<S: Simd, F: Formula, const CONSTANTS: u16>(simd: S, operation: &Operation, registers: &mut [Register]) {
-    #[inline(always)]
-    fn source<S: Simd>(simd: S, registers: &[Register], is_constant: bool, source: u32, lane: usize) -> Lanes<S> {
-        Lanes(if is_constant {
-            u32x16::splat(simd, source)
-        } else {
-            u32x16::from_slice(simd, &registers[source as usize].0[lane..lane + 16])
-        })
-    }
-    let Operation { target, sources: [a, b, c], .. } = *operation;
-    for vector in 0..LANES / 16 {
+fn over_strip<S: Simd, F: Formula, const CONSTANTS: u16, const N: usize>(
+    simd: S,
+    operation: &Operation,
+    registers: &mut [[u32; N]],
+) {
+    let source = |index: usize| match CONSTANTS >> index & 1 {
+        0 => Source::Register(operation.sources[index]),
+        _ => Source::Constant(operation.sources[index]),
+    };
+    let (a, b, c, target) = (source(0), source(1), source(2), operation.target);
+    for vector in 0..N / 16 {
         let lane = 16 * vector;
         let sources = [
-            source(simd, registers, CONSTANTS & 1 != 0, a, lane),
-            source(simd, registers, CONSTANTS & 2 != 0, b, lane),
-            source(simd, registers, CONSTANTS & 4 != 0, c, lane),
+            Lanes(a.vector(simd, registers, lane)),
+            Lanes(b.vector(simd, registers, lane)),
+            Lanes(c.vector(simd, registers, lane)),
         ];
-        F::apply(sources).store_slice(&mut registers[target as usize].0[lane..lane + 16]);
+        F::apply(sources).store_slice(&mut registers[target as usize][lane..lane + 16]);
     }
 }
 
@@ -92,7 +116,7 @@ macro_rules! variants {
     ($context:tt $a:ident $b:ident $c:ident) => { variants!(@ $context 0 1 2 3 4 5 6 7) };
     (@ ($name:ident $simd:ident $operation:ident $registers:ident) $($constants:literal)*) => {$(
         if $operation.code == Op::$name as u16 * 8 + $constants {
-            return over_strip::<S, This, $constants>($simd, $operation, $registers);
+            return over_strip::<S, This, $constants, N>($simd, $operation, $registers);
         }
     )*};
 }
@@ -110,7 +134,7 @@ macro_rules! operations {
 
         /// The compiler makes one jump table of all these tests.
         #[inline(always)]
-        fn apply<S: Simd>(simd: S, operation: &Operation, registers: &mut [Register]) {
+        fn apply<S: Simd, const N: usize>(simd: S, operation: &Operation, registers: &mut [[u32; N]]) {
             $({
                 struct This;
                 impl Formula for This {
@@ -133,10 +157,7 @@ operations! {
     Sub(a, b) = (a.f() - b.f());
     Mul(a, b) = (a.f() * b.f());
     Div(a, b) = (a.f() / b.f());
-    MulAdd(a, b, c) = a.f().mul_add(b.f(), c.f());
-    MulSub(a, b, c) = a.f().mul_sub(b.f(), c.f());
-    /// c − a·b
-    SubMul(a, b, c) = (-a.f()).mul_add(b.f(), c.f());
+    Abs(a) = a.f().abs();
     /// Exact at both ends, however far apart they are.
     Mix(a, b, share) = share.f().mul_add(b.f(), (-share.f()).mul_add(a.f(), a.f()));
     Min(a, b) = a.f().min(b.f());
@@ -182,14 +203,28 @@ operations! {
     FloatToUnsigned(a) = a.f().max(0.0).min(4_294_967_040.0).to_int::<u32x16<S>>();
     SignedToFloat(a) = a.i().to_float::<f32x16<S>>();
     UnsignedToFloat(a) = a.0.to_float::<f32x16<S>>();
+
+    // Pairs that the optimiser fuses. An operation costs what it loads and stores, so a pair is little dearer than one.
+    MulAdd(a, b, c) = a.f().mul_add(b.f(), c.f());
+    MulSub(a, b, c) = a.f().mul_sub(b.f(), c.f());
+    /// c − a·b
+    SubMul(a, b, c) = (-a.f()).mul_add(b.f(), c.f());
+    IntMulAdd(a, b, c) = (a.0 * b.0 + c.0);
+    AddAdd(a, b, c) = (a.f() + b.f() + c.f());
+    AddSub(a, b, c) = (a.f() + b.f() - c.f());
+    MinMin(a, b, c) = a.f().min(b.f()).min(c.f());
+    MaxMax(a, b, c) = a.f().max(b.f()).max(c.f());
+    SubAbs(a, b) = (a.f() - b.f()).abs();
+    SubMulAbs(a, b, c) = (-a.f()).mul_add(b.f(), c.f()).abs();
+    AbsLess(a, b) = a.f().abs().simd_lt(b.f()).to_vector();
 }
 
 impl Op {
     /// The result for constant sources, by the very code that computes it at run time.
     pub fn fold(self, sources: [u32; 3]) -> u32 {
-        let mut result = [Register([0; LANES])];
-        run(Level::new(), &[Operation::new(self, [true; 3], sources, 0)], &mut result);
-        result[0].0[0]
+        let mut result = [[0; FEW_LANES]];
+        run(Level::new(), &[Operation::new(self, sources.map(Source::Constant), 0)], &mut result);
+        result[0][0]
     }
 
     /// Roughly how many additions take as long.

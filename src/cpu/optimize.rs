@@ -1,18 +1,48 @@
 //! What can be improved only once all the code is known.
 
-use super::ir::{Code, Item, Node, TapSum, Value};
+use super::ir::{Code, ImageRef, Item, Node, TapSum, Value};
 use super::op::Op;
 use super::program::MAX_TAP_SPAN;
+use super::tabulate::tabulate;
+use crate::image::Sample;
 
 /// Testing a mask costs about this many additions, so a cheaper region is simply run.
 const CHEAPEST_GUARDED: usize = 6;
 /// What a load from a texture costs at the least, in additions.
 const LOAD_COST: usize = 2;
+pub const LOOKUP_COST: usize = 8;
 
-pub fn optimize(code: &mut Code) {
+/// An operation, which of its sources comes from another, that other, and the one that does both. It takes the inner
+/// operation's sources first. Earlier rows win.
+const FUSIONS: [(Op, usize, Op, Op); 16] = {
+    use Op::*;
+    [
+        (Add, 1, Mul, MulAdd),
+        (Add, 0, Mul, MulAdd),
+        (Sub, 1, Mul, SubMul),
+        (Sub, 0, Mul, MulSub),
+        (IntAdd, 1, IntMul, IntMulAdd),
+        (IntAdd, 0, IntMul, IntMulAdd),
+        (Add, 1, Add, AddAdd),
+        (Add, 0, Add, AddAdd),
+        (Sub, 0, Add, AddSub),
+        (Min, 1, Min, MinMin),
+        (Min, 0, Min, MinMin),
+        (Max, 1, Max, MaxMax),
+        (Max, 0, Max, MaxMax),
+        (Abs, 0, Sub, SubAbs),
+        (Abs, 0, SubMul, SubMulAbs),
+        (Less, 0, Abs, AbsLess),
+    ]
+};
+
+/// `stored` gives the sample type of an image, if a table over all its values would pay.
+pub fn optimize(code: &mut Code, stored: impl Fn(&ImageRef) -> Option<Sample>) {
     drop_dead_code(code);
     let uses = count_uses(code);
-    fuse_multiply_adds(code, &uses);
+    fuse_pairs(code, &uses);
+    drop_dead_code(code);
+    tabulate(code, stored);
     fuse_taps(code, &uses);
     drop_dead_code(code);
 }
@@ -22,7 +52,7 @@ pub fn cost(code: &Code, item: Item) -> usize {
     match item {
         Item::Define(value) => match code.nodes[value.index()] {
             Node::Apply(op, _) => op.cost(),
-            Node::Lookup { .. } => 8,
+            Node::Lookup { .. } | Node::Tabulated { .. } => LOOKUP_COST,
             Node::TapSum(index) => LOAD_COST * code.tap_sums[index].offsets.len(),
             _ => LOAD_COST,
         },
@@ -70,8 +100,22 @@ fn live_items(code: &Code, live: &mut [bool]) -> Vec<Item> {
         cost_so_far += cost(code, item);
         kept.push(item);
     }
-    kept.reverse();
-    kept
+    join_guards(kept.into_iter().rev())
+}
+
+/// Makes one region of two in a row that have the same condition.
+fn join_guards(items: impl Iterator<Item = Item>) -> Vec<Item> {
+    let (mut joined, mut open, mut just_closed) = (Vec::new(), Vec::new(), None);
+    for item in items {
+        if matches!(item, Item::Guard { .. }) && just_closed == Some(item) {
+            joined.pop();
+        } else {
+            joined.push(item);
+        }
+        just_closed = if item == Item::End { open.pop() } else { None };
+        open.extend(matches!(item, Item::Guard { .. } | Item::Loop(_)).then_some(item));
+    }
+    joined
 }
 
 fn count_uses(code: &Code) -> Vec<u32> {
@@ -84,20 +128,19 @@ fn count_uses(code: &Code) -> Vec<u32> {
     uses
 }
 
-fn fuse_multiply_adds(code: &mut Code, uses: &[u32]) {
+fn fuse_pairs(code: &mut Code, uses: &[u32]) {
     for index in 0..code.nodes.len() {
-        let Node::Apply(op @ (Op::Add | Op::Sub), [left, right, _]) = code.nodes[index] else { continue };
-        let product = |value: Value| match code.nodes[value.index()] {
-            Node::Apply(Op::Mul, [a, b, _]) if uses[value.index()] == 1 => Some((a, b)),
+        let Node::Apply(op, own) = code.nodes[index] else { continue };
+        let fuse = |&(outer, place, inner, fused): &(Op, usize, Op, Op)| match code.nodes[own[place].index()] {
+            Node::Apply(found, mut sources) if (op, found) == (outer, inner) && uses[own[place].index()] == 1 => {
+                if outer.arity() == 2 {
+                    sources[inner.arity()] = own[1 - place];
+                }
+                Some(Node::Apply(fused, sources))
+            }
             _ => None,
         };
-        code.nodes[index] = match (op, product(left), product(right)) {
-            (Op::Add, _, Some((a, b))) => Node::Apply(Op::MulAdd, [a, b, left]),
-            (Op::Add, Some((a, b)), _) => Node::Apply(Op::MulAdd, [a, b, right]),
-            (_, _, Some((a, b))) => Node::Apply(Op::SubMul, [a, b, left]),
-            (_, Some((a, b)), _) => Node::Apply(Op::MulSub, [a, b, right]),
-            _ => continue,
-        };
+        code.nodes[index] = FUSIONS.iter().find_map(fuse).unwrap_or(code.nodes[index]);
     }
 }
 

@@ -1,7 +1,8 @@
 //! What the strip runner executes.
 
 use super::ir::ImageRef;
-use super::op::Operation;
+use super::op::{Operation, Source};
+use super::tabulate::Curve;
 
 /// The registers that hold each lane's pixel coordinates when a program starts.
 pub const X: u32 = 0;
@@ -29,12 +30,6 @@ pub struct Line {
     /// The least and the greatest offset of a tap.
     pub span: [i32; 2],
     pub taps: Use,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Source {
-    Register(u32),
-    Constant(u32),
 }
 
 /// What becomes of the taps. Each comes with its offset.
@@ -71,6 +66,13 @@ impl Line {
     }
 }
 
+/// The registers whose values cross into a region, and out of it.
+#[derive(Debug)]
+pub struct Border {
+    pub inputs: Vec<u32>,
+    pub outputs: Vec<u32>,
+}
+
 #[derive(Debug)]
 pub enum Instruction {
     Apply(Vec<Operation>),
@@ -78,6 +80,11 @@ pub enum Instruction {
     Lookup {
         array: usize,
         index: u32,
+        target: u32,
+    },
+    Tabulated {
+        curve: usize,
+        texel: u32,
         target: u32,
     },
     FrameWord {
@@ -91,6 +98,8 @@ pub enum Instruction {
         negated: bool,
         exit: usize,
         defer_below: u32,
+        /// Present if the region is worth running in a narrow strip.
+        border: Option<Box<Border>>,
     },
     /// Restores the lanes that were active at the matching `Enter`.
     Leave,
@@ -106,6 +115,7 @@ pub struct Program {
     pub registers: usize,
     pub images: Vec<ImageRef>,
     pub arrays: Vec<Vec<u32>>,
+    pub curves: Vec<Curve>,
     /// The register of each channel of the result.
     pub outputs: Vec<u32>,
 }

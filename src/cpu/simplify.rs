@@ -35,10 +35,6 @@ impl Builder {
         self.with_bits(Xor, a, SIGN)
     }
 
-    pub fn abs(&mut self, a: Value) -> Value {
-        self.with_bits(And, a, !SIGN)
-    }
-
     pub fn ternary(&mut self, op: Op, mut a: Value, mut b: Value, c: Value) -> Value {
         if let [Some(a), Some(b), Some(c)] = [a, b, c].map(|source| self.bits(source)) {
             return self.constant(op.fold([a, b, c]));
@@ -60,6 +56,15 @@ impl Builder {
             condition: opposite.map_or(condition, |(inner, _)| inner),
             negated: opposite.is_some(),
         });
+    }
+
+    /// What `value` is in the lanes where `condition` holds.
+    pub fn given(&self, condition: Value, value: Value) -> Value {
+        match self.node(value) {
+            Node::Apply(Select, [own, yes, _]) if own == condition => yes,
+            Node::Apply(Select, [own, _, no]) if self.split(Xor, condition) == Some((own, TRUE)) => no,
+            _ => value,
+        }
     }
 
     /// The other source and the constant, if `value` applies `op` to a constant.
@@ -102,7 +107,7 @@ impl Builder {
                 let biased = self.binary(IntAdd, a, bias);
                 self.with_bits(SignedShiftRight, biased, bits.ilog2())
             }
-            (IntAdd | Xor, Some(outer)) => {
+            (IntAdd | IntMul | Xor, Some(outer)) => {
                 let (inner, bits) = self.split(op, a)?;
                 self.with_bits(op, inner, op.fold([bits, outer, 0]))
             }

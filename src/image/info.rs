@@ -84,6 +84,7 @@ impl ImageInfo {
 impl Chosen {
     fn new(image: Image) -> Self {
         let statistics = Statistics::new(&image);
+        let has_alpha = image.has_alpha();
         let Image { pixels, header, survey, opaque } = image;
         Self {
             layer: header.layer,
@@ -91,8 +92,8 @@ impl Chosen {
             display_window: header.display_window,
             pixel_aspect: header.pixel_aspect,
             sample_type: pixels.layout().sample.name(),
-            alpha: match (pixels.layout().channels, opaque, header.color.straight) {
-                (3, ..) => "none",
+            alpha: match (has_alpha, opaque, header.color.straight) {
+                (false, ..) => "none",
                 (_, true, _) => "opaque",
                 (.., true) => "straight",
                 (.., false) => "premultiplied",

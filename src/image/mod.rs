@@ -66,6 +66,8 @@ pub struct Header {
     pub color: ColorState,
     /// Where the colour space was learnt.
     pub color_origin: &'static str,
+    /// Whether the file has alpha, which the pixels leave out because it is 1 everywhere.
+    pub omits_alpha: bool,
     /// The layer that was read, if the file has layers.
     pub layer: Option<String>,
     /// Facts that only `info` shows.
@@ -83,6 +85,7 @@ impl Header {
             pixel_aspect: 1.0,
             color,
             color_origin,
+            omits_alpha: false,
             layer: None,
             details: Vec::new(),
             exr: None,
@@ -120,13 +123,20 @@ impl Image {
         (0..self.size().height).flat_map(row).collect()
     }
 
+    /// Whether it has an alpha channel, if only an opaque one.
+    pub(crate) fn has_alpha(&self) -> bool {
+        self.pixels.layout().channels == 4 || self.header.omits_alpha
+    }
+
     /// The same picture over another data window, cropped or padded with zeros.
     pub(crate) fn rewindowed(&self, window: Rect) -> Result<Self> {
         let old = self.header.data_window;
         if window == old {
             return Ok(self.clone());
         }
-        let pixels = self.pixels.cut(window.relative_to(old), self.pixels.layout().sample)?;
+        let has_clear_border = self.has_alpha() && old.union(window) != old;
+        let channels = if has_clear_border { 4 } else { self.pixels.layout().channels };
+        let pixels = self.pixels.cut(window.relative_to(old), channels)?;
         Ok(Self {
             opaque: pixels.is_opaque(),
             pixels: Arc::new(pixels),

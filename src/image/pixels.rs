@@ -108,18 +108,17 @@ impl Pixels {
         if self.layout.channels < 4 {
             return true;
         }
-        let mut ones = vec![0u32; self.layout.line_bytes().div_ceil(4)];
-        let ones = &mut bytemuck::cast_slice_mut(&mut ones)[..self.layout.line_bytes()];
-        self.layout.sample.fill(ones, 1.0);
-        (0..self.size().height).into_par_iter().with_min_len(4 * ROWS_PER_TASK).all(|y| self.line(y, 3) == ones)
+        (0..self.size().height)
+            .into_par_iter()
+            .with_min_len(4 * ROWS_PER_TASK)
+            .all(|y| self.layout.sample.is_all_ones(self.line(y, 3)))
     }
 
-    /// Copies `window` out, as samples of type `sample`. Whatever lies beyond the edges is zero.
-    pub fn cut(&self, window: Rect, sample: Sample) -> Result<Self> {
-        let layout = Layout { size: window.size, sample, ..self.layout };
+    /// Copies `window` out, adding alpha if `channels` asks for it. Whatever lies beyond the edges is zero.
+    pub fn cut(&self, window: Rect, channels: usize) -> Result<Self> {
+        let (layout, bytes) = (Layout { size: window.size, channels, ..self.layout }, self.layout.sample.bytes());
         let Size { width, height } = self.size();
         let (left, right) = (window.x.max(0), window.right().min(width as i64));
-        let (from_bytes, to_bytes) = (self.layout.sample.bytes(), sample.bytes());
         Self::from_rows(layout, |y, row| {
             row.fill(0);
             let y = y as i64 + window.y;
@@ -127,9 +126,12 @@ impl Pixels {
                 return;
             }
             for (channel, line) in row.chunks_exact_mut(layout.line_bytes()).enumerate() {
-                let from = &self.line(y as usize, channel)[left as usize * from_bytes..right as usize * from_bytes];
-                let to = &mut line[(left - window.x) as usize * to_bytes..(right - window.x) as usize * to_bytes];
-                self.layout.sample.convert(from, sample, to);
+                let to = &mut line[(left - window.x) as usize * bytes..(right - window.x) as usize * bytes];
+                if channel < self.layout.channels {
+                    to.copy_from_slice(&self.line(y as usize, channel)[left as usize * bytes..][..to.len()]);
+                } else {
+                    layout.sample.fill(to, 1.0);
+                }
             }
         })
     }

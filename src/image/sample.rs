@@ -83,6 +83,14 @@ impl Sample {
         }
     }
 
+    /// Whether every sample is 1. There must be one, and they need not be aligned.
+    pub fn is_all_ones(self, stored: &[u8]) -> bool {
+        let mut one = [0u32];
+        self.fill(cast_slice_mut(&mut one), 1.0);
+        let (first, rest) = stored.split_at(self.bytes());
+        *first == cast_slice::<u32, u8>(&one)[..self.bytes()] && *rest == stored[..rest.len()]
+    }
+
     /// Sets every sample to `value`.
     pub fn fill(self, stored: &mut [u8], value: f32) {
         let mut one = [0u32];

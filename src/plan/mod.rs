@@ -18,6 +18,8 @@ pub struct Texture {
     pub name: String,
     pub size: Size,
     pub format: Format,
+    /// How its values lie in the CPU's memory.
+    pub sample: Sample,
     pub opaque: bool,
     /// The physical texture that holds it. Inputs have none.
     pub slot: Option<usize>,

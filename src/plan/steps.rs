@@ -17,9 +17,13 @@ pub fn build(graph: &Graph, stored: &[bool], output: Output) -> (Vec<Texture>, V
             continue;
         }
         let format = node.format.unwrap_or_else(|| format_for(&node.traits, output.sample));
+        let sample = match node.work {
+            Work::Input(sample) => sample,
+            _ if index == output.tex.0 => output.sample,
+            _ => format.sample(),
+        };
         let mut name = node.name.clone();
         if !is_input {
-            let sample = if index == output.tex.0 { output.sample } else { format.sample() };
             let (step, texture_name) = builder.step(index, sample);
             name = Some(texture_name);
             steps.push(step);
@@ -31,6 +35,7 @@ pub fn build(graph: &Graph, stored: &[bool], output: Output) -> (Vec<Texture>, V
             name,
             size: node.traits.size,
             format,
+            sample,
             opaque: node.traits.opaque,
             slot: None,
             last_reader: None,

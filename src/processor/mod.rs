@@ -187,7 +187,8 @@ fn result_header(source: &Header, canvas: Rect, plan: &Plan) -> (Header, Rect) {
     let traits = &plan.output_traits;
     let [x, y] = traits.frame_origin.map(|corner| corner.round() as i64);
     let frame = Rect { x, y, size: traits.frame_size.map(|side| side.round().max(1.0) as usize).into() };
-    let header = Header { color: plan.output_color, pixel_aspect: traits.pixel_aspect, ..source.clone() };
+    let header =
+        Header { color: plan.output_color, pixel_aspect: traits.pixel_aspect, omits_alpha: false, ..source.clone() };
     if traits.size == canvas.size && frame == source.display_window.relative_to(canvas) {
         return (Header { data_window: canvas, ..header }, source.data_window);
     }

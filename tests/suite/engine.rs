@@ -1,5 +1,6 @@
 //! The CPU engine against wgpu on small WGSL programs, and against f64 for accuracy.
 
+use crate::oracle;
 use crate::support::*;
 
 const PRELUDE: &str = "
@@ -94,6 +95,20 @@ fn constructs_agree() {
         ],
         2e-5,
     );
+}
+
+#[test]
+fn branches_that_few_pixels_take_agree() {
+    // The engine packs such pixels into a narrow strip, or sets them aside.
+    let bodies = [
+        "if a < _ { return sin(v) + texel(image, p + vec2i(j, 0)); } return v;",
+        "var r = v; if a < _ { r.x = collatz(u32(b * 40.0)); if c < 0.1 { r.y = atan(d) + asin(b); } } return r * r.wzyx;",
+        "var r = v; for (var k = 0; k < j + 8; k++) { if fract(a * f32(k + 7)) < _ { r = cos(r) * TABLE[k % 5]; r = sin(r) * 0.1; } } return r;",
+        "var r = b; if a < _ { r = pow(c, d) + exp(d); } let s = r + 1.0; if a < _ { r = log(r + s) / sqrt(s); } return vec4f(r, s, v.xy);",
+    ];
+    let each_share = |body: &'static str| ["0.02", "0.1", "0.24", "0.4"].map(|share| body.replace('_', share));
+    // WGSL asks only 2^-11 of the trigonometric functions.
+    assert_devices_agree(bodies.into_iter().flat_map(each_share), 1.0 / 2048.0);
 }
 
 #[test]
@@ -229,5 +244,33 @@ fn transcendental_functions_meet_the_specification() {
     for (index, (x, found)) in input.reds().into_iter().zip(found.reds()).enumerate() {
         let (call, _, exact) = rows[index / 8000];
         assert!((found - exact(x).0).abs() <= exact(x).1, "{call} of {x} is {found}, not {:?}", exact(x));
+    }
+}
+
+#[test]
+fn curves_of_large_pictures_are_right_for_every_sample() {
+    // With as many pixels as a sample has values, the engine makes a table of each curve.
+    let folder = Folder::new();
+    let codes = |x: usize, y: usize| [0, 21_845, 43_690].map(|start: u16| start.wrapping_add((256 * y + x) as u16));
+    let finite = |code: u16| half::f16::from_bits(if code & 0x7c00 == 0x7c00 { code & !0x400 } else { code });
+    exr::prelude::write_rgb_file(folder.path("half.exr"), 256, 256, |x, y| codes(x, y).map(finite).into()).unwrap();
+    let at = |x: u32, y: u32| codes(x as usize, y as usize);
+    image::ImageBuffer::from_fn(256, 256, |x, y| image::Rgb(at(x, y))).save(folder.path("16.tif")).unwrap();
+    let bytes = image::ImageBuffer::from_fn(256, 256, |x, y| image::Rgb(at(x, y).map(|code| code as u8)));
+    bytes.save(folder.path("8.tif")).unwrap();
+    let decoders: [(&str, &dyn Fn(u16) -> f64); 3] = [
+        ("half.exr", &|code| finite(code).to_f64().max(0.0)),
+        ("16.tif", &|code| oracle::from_srgb(f64::from(code) / 65535.0)),
+        ("8.tif", &|code| oracle::from_srgb(f64::from(code as u8) / 255.0)),
+    ];
+    for (name, decode) in decoders {
+        let light = Picture::new(256, 256, |x, y| {
+            let [red, green, blue] = codes(x, y).map(decode);
+            [2.0 * red, 0.5 * green, 0.5 * blue, 1.0]
+        });
+        let expected = light.map(|color| oracle::tonemap("aces", color).map(oracle::srgb));
+        let chain = "scale factor=[2,0.5,0.5] | tonemap | encode depth=16";
+        let found = run_on(cpu(), chain, &Input::File(folder.path(name)), postfx::FileFormat::Png, Default::default());
+        found.assert_near(&expected, 0.6 / 65535.0);
     }
 }

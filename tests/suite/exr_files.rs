@@ -405,3 +405,27 @@ fn a_copied_part_keeps_its_own_colour_tag() {
     let ids = written.layer_data.iter().map(|part| &part.attributes.other[&x::Text::from("colorInteropID")]);
     assert!(ids.eq(&["lin_ap1_scene", "data"].map(|id| x::AttributeValue::Text(id.into()))));
 }
+
+#[test]
+fn one_clear_pixel_anywhere_keeps_the_alpha() {
+    let folder = Folder::new();
+    for clear in [(0, 0), (17, 140), (40, 299)] {
+        let pixel = |x, y| (0.5, 0.5, 0.5, if (x, y) == clear { 0.75f32 } else { 1.0 });
+        x::write_rgba_file(folder.path("in.exr"), 41, 300, |x, y| -> (f32, f32, f32, f32) { pixel(x, y) }).unwrap();
+        let expected = Picture::new(41, 300, |x, y| [0.5, 0.5, 0.5, pixel(x, y).3.into()]);
+        folder.picture("in.exr").assert_near(&expected, 0.0);
+    }
+}
+
+#[test]
+fn an_opaque_crop_with_alpha_has_a_clear_border() {
+    let folder = Folder::new();
+    let channels = x::SpecificChannels::rgba(|_| (1f32, 1f32, 1f32, 1f32));
+    let mut image = x::Image::from_channels((2, 2), channels);
+    image.layer_data.attributes.layer_position = x::Vec2(1, 1);
+    image.attributes.display_window = x::IntegerBounds::from_dimensions((4, 4));
+    image.write().to_file(folder.path("crop.exr")).unwrap();
+    folder.postfx("apply crop.exr -o out.png").ok();
+    let found = folder.picture("out.png");
+    assert_eq!([found.codes(0, 0), found.codes(1, 1)], [[0; 4], [255; 4]]);
+}

@@ -50,6 +50,22 @@ fn fxaa_straightens_a_shallow_edge() {
 }
 
 #[test]
+fn fxaa_blends_a_stair_alike_in_any_two_colours() {
+    // Each stair is 16 pixels long, so many searches end in the middle of a step. In black and white that is exact.
+    let stairs = |dark, light| Picture::new(160, 14, |x, y| if y > 2 + x / 16 { light } else { dark });
+    let shares = oracle::fxaa(&stairs(grey(0.0), grey(1.0)));
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..6 {
+        let [dark, light] = [0.0, 0.6].map(|least| [(); 4].map(|()| least + 0.3 * random.f64()));
+        let [dark, light] = [dark, light].map(|[r, g, b, _]| [r, g, b, 1.0]);
+        let blend =
+            |share: f64| std::array::from_fn(|channel| dark[channel] + share * (light[channel] - dark[channel]));
+        let expected = Picture::new(160, 14, |x, y| blend(shares.pixels[160 * y + x][0]));
+        encoded("fxaa", &stairs(dark, light).srgb()).iter().for_each(|found| found.assert_near(&expected, 0.51 * CODE));
+    }
+}
+
+#[test]
 fn fxaa_matches_the_oracle() {
     // Noise of varying strength over long slanted edges: dense, sparse and deep searches, in a frame tall enough to stream.
     let mut random = fastrand::Rng::with_seed(4);

@@ -1,10 +1,10 @@
-//! WGSL's numeric built-ins. The common ones map onto operations; the rest are written in WGSL, in `builtins.wgsl`.
+//! WGSL's numeric built-ins. The common ones map onto operations; the rest are written in WGSL, in `shaders/cpu`.
 
 use std::f32::consts::{LN_2, LOG2_E};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use naga::ScalarKind::{self, Float, Sint, Uint};
-use naga::{MathFunction, TypeInner};
+use naga::{Function, Handle, MathFunction, TypeInner};
 
 use super::expression::component;
 use super::operator::{by_kind, transposed};
@@ -14,11 +14,25 @@ use crate::cpu::ir::Value;
 use crate::cpu::op::Op;
 use crate::shader::{Parsed, validate};
 
-static LIBRARY: LazyLock<Parsed> = LazyLock::new(|| {
-    let module = naga::front::wgsl::parse_str(include_str!("../../../shaders/cpu/builtins.wgsl"))
-        .expect("the library is valid WGSL");
-    Parsed { info: validate(&module).expect("the library is valid WGSL"), module }
-});
+const LIBRARIES: [&str; 4] = [
+    include_str!("../../../shaders/cpu/arithmetic.wgsl"),
+    include_str!("../../../shaders/cpu/bits.wgsl"),
+    include_str!("../../../shaders/cpu/packing.wgsl"),
+    include_str!("../../../shaders/cpu/trigonometry.wgsl"),
+];
+
+/// The library that has a function, and the function. Each is parsed when first needed, as that is slow.
+fn library_function(name: &str) -> Option<(&'static Parsed, Handle<Function>)> {
+    static PARSED: [OnceLock<Parsed>; LIBRARIES.len()] = [const { OnceLock::new() }; LIBRARIES.len()];
+    let index = LIBRARIES.iter().position(|source| source.contains(&format!("fn {name}(")))?;
+    let library = PARSED[index].get_or_init(|| {
+        let source = [include_str!("../../../shaders/cpu/shared.wgsl"), LIBRARIES[index]].concat();
+        let module = naga::front::wgsl::parse_str(&source).expect("the library is valid WGSL");
+        Parsed { info: validate(&module).expect("the library is valid WGSL"), module }
+    });
+    let (handle, _) = library.module.functions.iter().find(|(_, function)| function.name.as_deref() == Some(name))?;
+    Some((library, handle))
+}
 
 impl Lowerer<'_> {
     /// `kind` and `ty` are those of the first argument.
@@ -55,7 +69,7 @@ impl Lowerer<'_> {
             by_kind(kind, [Op::Max, Op::SignedMax, Op::UnsignedMax]),
         );
         Some(match (function, kind) {
-            (Abs, Float) => ir.abs(a),
+            (Abs, Float) => ir.unary(Op::Abs, a),
             (Abs, Uint) => a,
             (Abs, _) => {
                 let negated = ir.with_bits(Op::IntMul, a, u32::MAX);
@@ -96,20 +110,18 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Calls the library's function of the same name. See `builtins.wgsl` for how it takes vectors.
+    /// Calls the library's function of the same name. See `shared.wgsl` for how it takes vectors.
     fn through_library(
         &mut self,
         builtin: MathFunction,
         kind: ScalarKind,
         arguments: &[Vec<Value>],
     ) -> Result<Vec<Value>> {
-        let library = &*LIBRARY;
-        let find =
-            |name: String| library.module.functions.iter().find(|(_, function)| function.name.as_ref() == Some(&name));
-        let signed = (kind == Sint).then(|| find(format!("Signed{builtin:?}"))).flatten();
-        let (handle, function) = signed
-            .or_else(|| find(format!("{builtin:?}")))
+        let signed = (kind == Sint).then(|| library_function(&format!("Signed{builtin:?}"))).flatten();
+        let (library, handle) = signed
+            .or_else(|| library_function(&format!("{builtin:?}")))
             .ok_or_else(|| unsupported(format_args!("the built-in {builtin:?}")))?;
+        let function = &library.module.functions[handle];
         let widths = function
             .arguments
             .iter()

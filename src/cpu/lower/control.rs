@@ -98,7 +98,8 @@ impl Lowerer<'_> {
     fn open(&mut self, condition: Value) -> Result<Guard> {
         self.spend(self.slots.len())?;
         self.ir.guard(condition);
-        Ok(Guard { condition, outside: self.slots.clone() })
+        let inside = self.slots.iter().map(|&value| self.ir.given(condition, value)).collect();
+        Ok(Guard { condition, outside: std::mem::replace(&mut self.slots, inside) })
     }
 
     fn close_all(&mut self, guards: Vec<Guard>) {

@@ -5,6 +5,8 @@
 //! are in cache. The other stages are written out whole.
 
 mod band;
+mod gather;
+mod interpret;
 mod load;
 mod pattern;
 mod share;
@@ -17,12 +19,15 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use super::assemble::assemble;
 use super::ir::ImageRef;
+use super::lower;
+use super::optimize::optimize;
 use super::program::Program;
 use crate::Result;
 use crate::image::{Layout, Pixels, Sample};
 use crate::plan::Plan;
-use crate::shader::{FrameValues, Origin, Table};
+use crate::shader::{FrameValues, Origin, Parsed, Shader, Table};
 use band::Worker;
 use share::Rows;
 
@@ -93,7 +98,7 @@ impl Engine {
         let compile_step = |step: &crate::plan::Step| {
             let parsed = step.shader.parse("")?;
             (0..step.shader.functions.len())
-                .map(|function| super::compile(&step.shader, &parsed, function))
+                .map(|function| compile(plan, &step.shader, &parsed, function))
                 .collect::<Result<Vec<_>>>()
         };
         let programs = plan
@@ -134,7 +139,7 @@ impl Engine {
         let layout = match function + 1 == functions.len() {
             false => layout,
             true if step + 1 == plan.steps.len() => plan.output,
-            true => Layout { channels: texture.channels(), sample: texture.format.sample(), ..layout },
+            true => Layout { channels: texture.channels(), sample: texture.sample, ..layout },
         };
         let source = |image: &ImageRef| {
             let origin = match image {
@@ -213,6 +218,18 @@ impl Job<'_> {
         })?;
         Ok(pixels)
     }
+}
+
+fn compile(plan: &Plan, shader: &Shader, parsed: &Parsed, function: usize) -> Result<Program> {
+    let mut code = lower::pixel_function(shader, parsed, function)?;
+    let pixels = shader.functions[function].size.area();
+    optimize(&mut code, |image| match *image {
+        ImageRef::Origin(Origin::Texture(index)) => {
+            Some(plan.textures[index].sample).filter(|sample| pixels >> (8 * sample.bytes()) > 0 && sample.bytes() <= 2)
+        }
+        _ => None,
+    });
+    Ok(assemble(code))
 }
 
 fn choose_streamed(stages: &mut [Stage]) {

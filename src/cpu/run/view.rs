@@ -1,8 +1,6 @@
 //! Rows of an image, whole or in a ring, to read from and to write to.
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, i32x16, u32x16};
 
 use crate::cpu::LANES;
 use crate::cpu::op::Register;
@@ -28,23 +26,6 @@ impl<'a> View<'a> {
     pub fn row_start(&self, y: u32, offset: i32) -> usize {
         let row = y.cast_signed().wrapping_add(offset).clamp(0, self.layout.size.height as i32 - 1);
         (row as usize & self.row_mask) * self.layout.channels * self.layout.size.width
-    }
-
-    /// For each lane, the index of the first channel of the texel nearest to `at + offset`.
-    #[inline(always)]
-    pub fn locate<S: Simd>(&self, simd: S, at: [&Register; 2], offset: [i32; 2], texels: &mut Register) {
-        #[inline(always)]
-        fn nearest<S: Simd>(simd: S, lanes: &[u32], offset: i32, len: usize) -> u32x16<S> {
-            let place = u32x16::from_slice(simd, lanes).bitcast::<i32x16<S>>() + offset;
-            place.max(0).min(len as i32 - 1).bitcast()
-        }
-        let Layout { size, channels, .. } = self.layout;
-        for lane in (0..LANES).step_by(16) {
-            let x = nearest(simd, &at[0].0[lane..lane + 16], offset[0], size.width);
-            let y = nearest(simd, &at[1].0[lane..lane + 16], offset[1], size.height);
-            let texel = (y & self.row_mask as u32) * (channels * size.width) as u32 + x;
-            texel.store_slice(&mut texels.0[lane..lane + 16]);
-        }
     }
 
     /// Converts the samples of a line from `left` on, repeating its ends.
@@ -86,34 +67,41 @@ impl Target<'_> {
     }
 
     /// Stores the first `count` lanes along a row, starting at `at`.
-    pub fn store_run(&mut self, level: Level, registers: &[Register], outputs: &[u32], at: [usize; 2], count: usize) {
+    #[inline(always)]
+    pub fn store_run(&mut self, registers: &[Register], outputs: &[u32], at: [usize; 2], count: usize) {
         let sample = self.layout.sample;
-        dispatch!(level, _simd => for (channel, &output) in outputs[..self.layout.channels].iter().enumerate() {
-            let start = self.index(at, channel) * sample.bytes();
-            let values = cast_slice(&registers[output as usize].0[..count]);
-            sample.store(values, &mut self.bytes[start..][..count * sample.bytes()]);
-        });
-    }
-
-    /// Stores each lane at its own pixel.
-    pub fn store_scattered(&mut self, level: Level, registers: &[Register], outputs: &[u32], pixels: &[[u32; 2]]) {
-        let sample = self.layout.sample;
-        let mut stored = Register([0; LANES]);
         for (channel, &output) in outputs[..self.layout.channels].iter().enumerate() {
-            let bytes = &mut cast_slice_mut(&mut stored.0)[..LANES * sample.bytes()];
-            dispatch!(level, _simd => sample.store(cast_slice(&registers[output as usize].0), bytes));
-            match sample.bytes() {
-                1 => self.scatter::<u8>(&stored, channel, pixels),
-                2 => self.scatter::<u16>(&stored, channel, pixels),
-                _ => self.scatter::<u32>(&stored, channel, pixels),
+            let start = self.index(at, channel) * sample.bytes();
+            let (values, stored) = (cast_slice(&registers[output as usize].0), &mut self.bytes[start..]);
+            // A length that the compiler knows spares it the loop's loose ends.
+            match count {
+                LANES => sample.store(values, &mut stored[..LANES * sample.bytes()]),
+                _ => sample.store(&values[..count], &mut stored[..count * sample.bytes()]),
             }
         }
     }
 
-    fn scatter<T: Pod>(&mut self, stored: &Register, channel: usize, pixels: &[[u32; 2]]) {
-        for (pixel, &sample) in pixels.iter().zip(cast_slice::<u32, T>(&stored.0)) {
-            let index = self.index(pixel.map(|coordinate| coordinate as usize), channel);
-            cast_slice_mut(self.bytes)[index] = sample;
+    /// Stores each lane at its own pixel.
+    #[inline(always)]
+    pub fn store_scattered(&mut self, registers: &[Register], outputs: &[u32], pixels: &[[u32; 2]]) {
+        let (sample, mut stored, mut places) = (self.layout.sample, Register([0; LANES]), [0; LANES]);
+        for (place, &[x, y]) in places.iter_mut().zip(pixels) {
+            *place = self.index([x as usize, y as usize], 0);
+        }
+        for (channel, &output) in outputs[..self.layout.channels].iter().enumerate() {
+            let bytes = &mut cast_slice_mut(&mut stored.0)[..LANES * sample.bytes()];
+            sample.store(cast_slice(&registers[output as usize].0), bytes);
+            let (places, lines) = (&places[..pixels.len()], &mut self.bytes[channel * self.layout.line_bytes()..]);
+            match sample.bytes() {
+                1 => scatter::<u8>(bytes, places, lines),
+                2 => scatter::<u16>(bytes, places, lines),
+                _ => scatter::<u32>(bytes, places, lines),
+            }
         }
     }
+}
+
+fn scatter<T: Pod>(samples: &[u8], places: &[usize], lines: &mut [u8]) {
+    let lines: &mut [T] = cast_slice_mut(lines);
+    places.iter().zip(cast_slice(samples)).for_each(|(&place, &sample)| lines[place] = sample);
 }

@@ -1,7 +1,10 @@
 //! Decodes a part one band at a time: a chunk of scan lines, or a row of tiles.
 
+use std::sync::{Mutex, PoisonError};
+
 use exr::compression::Compression;
 use exr::meta::attribute::IntegerBounds;
+use rayon::prelude::*;
 
 use super::container::{Container, Part};
 use super::{RECOMPRESS, zip};
@@ -18,12 +21,12 @@ pub struct Bands<'a> {
     part: &'a Part,
     offsets: Vec<u64>,
     /// Rows in each band but the last.
-    pub height: usize,
+    height: usize,
 }
 
 /// What a thread keeps between bands.
 #[derive(Default)]
-pub struct Scratch {
+struct Scratch {
     chunk: Vec<u8>,
     block: Vec<u8>,
     tiled_rows: Vec<u8>,
@@ -48,8 +51,28 @@ impl<'a> Bands<'a> {
         Ok(Self { container, part, offsets: container.offsets(part)?, height })
     }
 
-    /// The rows of a band, each holding one line for every channel of the part.
-    pub fn decode<'s>(&self, band: usize, scratch: &'s mut Scratch) -> Result<&'s [u8]> {
+    /// Decodes on all threads, from the top down, and has `take` fill each band of `rows` from its stored rows. Those
+    /// hold one line for every channel of the part. If `take` gives false, so does this, as soon as it can.
+    pub fn fill(
+        &self,
+        rows: &mut [u8],
+        row_bytes: usize,
+        take: impl Fn(&[u8], &mut [u8]) -> bool + Sync,
+    ) -> Result<bool> {
+        let threads = rayon::current_num_threads().min(rows.len().div_ceil(self.height * row_bytes));
+        let bands = Mutex::new(Some(rows.chunks_mut(self.height * row_bytes).enumerate()));
+        let remaining = || bands.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = |_| {
+            let mut scratch = Scratch::default();
+            let taken = std::iter::from_fn(|| remaining().as_mut()?.next())
+                .map(|(band, rows)| self.decode(band, &mut scratch).map(|stored| take(stored, rows)))
+                .find(|taken| *taken != Ok(true));
+            taken.inspect(|_| *remaining() = None)
+        };
+        (0..threads).into_par_iter().with_max_len(1).find_map_any(work).unwrap_or(Ok(true))
+    }
+
+    fn decode<'s>(&self, band: usize, scratch: &'s mut Scratch) -> Result<&'s [u8]> {
         let (width, part_height) = self.part.header.layer_size.into();
         let top = band * self.height;
         let rows = self.height.min(part_height - top);

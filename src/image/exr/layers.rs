@@ -1,6 +1,6 @@
 //! Groups a file's channels into layers, whichever way its renderer spread them over names and parts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use exr::meta::attribute::AttributeValue;
 
@@ -45,6 +45,10 @@ impl Roles {
             .chain([&self.alpha])
             .enumerate()
             .filter_map(|(role, channel)| Some((role, channel.as_ref()?)))
+    }
+
+    pub fn parts(&self) -> BTreeSet<usize> {
+        self.channels().map(|(_, channel)| channel.part).collect()
     }
 
     pub fn is_grey(&self) -> bool {

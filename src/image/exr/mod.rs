@@ -6,6 +6,7 @@ mod bands;
 mod beauty;
 mod chroma;
 mod container;
+mod decode;
 mod layers;
 mod read;
 mod write;

@@ -1,15 +1,13 @@
 //! Reads one layer.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use exr::meta::attribute::{AttributeValue, SampleType};
-use rayon::prelude::*;
+use exr::meta::attribute::AttributeValue;
 use serde::Serialize;
 
 use super::attributes::Attributes;
-use super::bands::{Bands, Scratch};
 use super::container::Container;
+use super::decode::Decoder;
 use super::layers::{self, Roles};
 use super::{beauty, chroma, sample_of};
 use crate::color::{ColorSpace, ColorState, Primaries};
@@ -36,7 +34,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
     let container = Container::open(source)?;
     let layer = beauty::choose(&container, &layers::of(&container), options.layer.as_deref())?;
     let roles = layer.roles();
-    let parts: BTreeSet<usize> = roles.channels().map(|(_, channel)| channel.part).collect();
+    let parts = roles.parts();
     let first = &container.parts[*parts.first().expect("a layer has channels")];
     let data_window =
         parts.iter().map(|&part| container.parts[part].data_window()).fold(first.data_window(), Rect::union);
@@ -52,7 +50,9 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
     let (color, color_origin) = color_of(&first.attributes, &container.parts[0].attributes);
 
     let pixels = match layer.has_chroma() {
-        false => decode(&container, &roles, &parts, data_window, layout, options.max_pixels)?,
+        false => {
+            Decoder { container: &container, roles: &roles, window: data_window }.decode(layout, options.max_pixels)?
+        }
         true if container.multipart => {
             return Err(Error::new("luminance and chroma are read only from a file of one part")
                 .hint("split it first: exrmultipart -separate -i FILE -o part"));
@@ -68,6 +68,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
         pixel_aspect: pixel_aspect.filter(|aspect| aspect.is_normal() && *aspect > 0.0).unwrap_or(1.0),
         color,
         color_origin,
+        omits_alpha: pixels.layout().channels < layout.channels,
         layer: Some(layer.name.clone()),
         details: vec![("compression", first.header.compression.to_string().replace(" compression", ""))],
         exr: Some(Origin {
@@ -106,66 +107,6 @@ fn color_of(own: &Attributes, first: &Attributes) -> (ColorState, &'static str) 
         (None, None) => (ColorSpace::LINEAR_REC709, "assumed"),
     };
     (ColorState::premultiplied(space), origin)
-}
-
-fn decode(
-    container: &Container,
-    roles: &Roles,
-    parts: &BTreeSet<usize>,
-    window: Rect,
-    layout: Layout,
-    max_pixels: u64,
-) -> Result<Pixels> {
-    let bands: Vec<Bands> =
-        parts.iter().map(|&part| Bands::new(container, &container.parts[part], max_pixels)).collect::<Result<_>>()?;
-    let mut pixels = Pixels::allocate(layout)?;
-    if roles.colour.contains(&None) || parts.iter().any(|&part| container.parts[part].data_window() != window) {
-        pixels.rows_mut().for_each(|row| row.fill(0));
-    }
-    for (&part_index, bands) in parts.iter().zip(bands) {
-        let part = &container.parts[part_index];
-        let place = part.data_window().relative_to(window);
-        let copies: Vec<_> = roles
-            .channels()
-            .filter(|(_, channel)| channel.part == part_index)
-            .map(|(role, channel)| {
-                let start = role * layout.line_bytes() + place.x as usize * layout.sample.bytes();
-                (
-                    part.line(channel.index),
-                    part.channels()[channel.index].sample_type,
-                    start..start + place.size.width * layout.sample.bytes(),
-                )
-            })
-            .collect();
-        let rows = &mut pixels.bytes_mut()
-            [place.y as usize * layout.row_bytes()..place.bottom() as usize * layout.row_bytes()];
-        rows.par_chunks_mut(bands.height * layout.row_bytes()).enumerate().try_for_each_init(
-            Scratch::default,
-            |scratch, (band, rows)| {
-                let stored_rows = bands.decode(band, scratch)?.chunks_exact(part.row_bytes());
-                for (stored, row) in stored_rows.zip(rows.chunks_exact_mut(layout.row_bytes())) {
-                    for (from, stored_type, to) in &copies {
-                        copy_line(&stored[from.clone()], *stored_type, &mut row[to.clone()], layout.sample);
-                    }
-                }
-                Ok::<_, Error>(())
-            },
-        )?;
-    }
-    Ok(pixels)
-}
-
-fn copy_line(stored: &[u8], stored_type: SampleType, line: &mut [u8], sample: Sample) {
-    if stored_type == SampleType::U32 {
-        // An odd number of halves earlier in the row leaves these unaligned.
-        let values: &mut [f32] = bytemuck::cast_slice_mut(line);
-        values
-            .iter_mut()
-            .zip(stored.as_chunks().0)
-            .for_each(|(value, bytes)| *value = u32::from_ne_bytes(*bytes) as f32);
-    } else {
-        sample_of(stored_type).convert(stored, sample, line);
-    }
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -7,7 +7,7 @@ use exr::meta::attribute::{
 use rayon::prelude::*;
 
 use super::attributes::{Attributes, decode, encode};
-use super::bands::{Bands, Scratch};
+use super::bands::Bands;
 use super::container::{Container, Part, bounds, codec_header};
 use super::{MAGIC, Origin, flags, zip};
 use crate::image::writer::strips;
@@ -211,11 +211,10 @@ fn copy_part(container: &Container, part: &Part) -> Result<WrittenPart> {
 fn decode_part(container: &Container, part: &Part, max_pixels: u64) -> Result<Buffer> {
     let bands = Bands::new(container, part, max_pixels)?;
     let mut rows = Buffer::new(part.row_bytes() * part.data_window().size.height)?;
-    rows.par_chunks_mut(bands.height * part.row_bytes())
-        .enumerate()
-        .try_for_each_init(Scratch::default, |scratch, (band, rows)| {
-            bands.decode(band, scratch).map(|decoded| rows.copy_from_slice(decoded))
-        })?;
+    bands.fill(&mut rows, part.row_bytes(), |stored, rows| {
+        rows.copy_from_slice(stored);
+        true
+    })?;
     Ok(rows)
 }
 

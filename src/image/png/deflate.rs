@@ -55,6 +55,7 @@ fn by_fdeflate(data: &[u8]) -> Segment {
         bytes.push(0);
     }
     bytes.extend([0x00, 0x00, 0xff, 0xff]);
+    bytes.shrink_to_fit();
     Segment { bytes, checksum, saving: 0 }
 }
 

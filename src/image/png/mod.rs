@@ -1,6 +1,7 @@
 //! PNG.
 
 mod deflate;
+mod filter;
 mod read;
 mod write;
 

@@ -1,0 +1,118 @@
+//! Turns a costly function of one texel channel into a table.
+//!
+//! A sample of 8 or 16 bits has at most 65,536 values, and a frame has millions of samples. The table is filled by the
+//! very operations that it replaces, so no result changes.
+
+use std::collections::BTreeSet;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::Level;
+
+use super::LANES;
+use super::ir::{Code, ImageRef, Item, Node, Value};
+use super::op::{self, Operation, Register};
+use super::optimize::{LOOKUP_COST, cost};
+use crate::image::Sample;
+
+/// Each takes a quarter of a megabyte of the cache.
+const MAX_CURVES: usize = 4;
+/// Longer functions are not followed, which bounds the time that this takes.
+const MAX_OPERATIONS: usize = 200;
+
+#[derive(Debug)]
+pub struct Curve {
+    sample: Sample,
+    /// From the texel in register 0, each into the next register.
+    operations: Vec<Operation>,
+    /// The result for each stored sample.
+    entries: Box<[u32; 1 << 16]>,
+}
+
+impl Curve {
+    fn new(sample: Sample, operations: Vec<Operation>) -> Self {
+        let mut entries: Box<[u32; 1 << 16]> = bytemuck::zeroed_box();
+        let mut registers = vec![Register([0; LANES]); operations.len() + 1];
+        let strips = entries[..1 << (8 * sample.bytes())].chunks_exact_mut(LANES);
+        for (first, entries) in (0..).step_by(LANES).zip(strips) {
+            let codes: [u16; LANES] = std::array::from_fn(|lane| (first + lane) as u16);
+            let bytes = codes.map(|code| code as u8);
+            let stored = if sample == Sample::U8 { &bytes } else { cast_slice(&codes) };
+            sample.load(stored, cast_slice_mut(&mut registers[0].0));
+            op::run(Level::new(), &operations, op::bank::<LANES>(&mut registers));
+            entries.copy_from_slice(&registers[operations.len()].0);
+        }
+        Self { sample, operations, entries }
+    }
+
+    #[inline(always)]
+    pub fn apply<const N: usize>(&self, registers: &mut [[u32; N]], texel: u32, target: u32) {
+        let mut codes = [0u16; N];
+        let stored = &mut cast_slice_mut(&mut codes)[..N * self.sample.bytes()];
+        self.sample.store(cast_slice(&registers[texel as usize]), stored);
+        let results = &mut registers[target as usize];
+        match self.sample {
+            Sample::U8 => self.look_up::<u8, N>(stored, results),
+            _ => self.look_up::<u16, N>(&codes, results),
+        }
+    }
+
+    #[inline(always)]
+    fn look_up<T: Copy + Into<usize>, const N: usize>(&self, codes: &[T], results: &mut [u32; N]) {
+        results.iter_mut().zip(&codes[..N]).for_each(|(result, &code)| *result = self.entries[code.into()]);
+    }
+}
+
+/// `stored` gives the sample type of an image, if its texels may be tabulated.
+pub fn tabulate(code: &mut Code, stored: impl Fn(&ImageRef) -> Option<Sample>) {
+    // For each value, the one texel that it is a function of.
+    let mut texel_of: Vec<Option<(Value, Sample)>> = vec![None; code.nodes.len()];
+    let mut wanted = BTreeSet::from_iter(code.outputs.iter().copied());
+    for item in &code.items {
+        let mut variables = code.sources(item).iter().filter(|&&source| code.bits(source).is_none());
+        let texel = match item.target().map(|value| (value, code.nodes[value.index()])) {
+            Some((value, Node::Texel(texel))) => stored(&code.images[texel.image]).map(|sample| (value, sample)),
+            Some((_, Node::Apply(..))) => {
+                let first = variables.next().and_then(|first| texel_of[first.index()]);
+                first.filter(|_| variables.all(|other| texel_of[other.index()] == first))
+            }
+            _ => None,
+        };
+        item.target().into_iter().for_each(|value| texel_of[value.index()] = texel);
+        if texel.is_none() {
+            wanted.extend(code.sources(item));
+        }
+    }
+    // Later values first, while what they are made of is still operations.
+    for value in wanted.into_iter().rev() {
+        let Some((texel, sample)) = texel_of[value.index()] else { continue };
+        let Some(operations) = costly_operations(code, texel, value) else { continue };
+        let is_same = |curve: &Curve| (curve.sample, &curve.operations) == (sample, &operations);
+        let curve = code.curves.iter().position(is_same).unwrap_or(code.curves.len());
+        if curve == code.curves.len() && curve < MAX_CURVES {
+            code.curves.push(Curve::new(sample, operations));
+        }
+        if curve < MAX_CURVES {
+            code.nodes[value.index()] = Node::Tabulated { curve, texel };
+        }
+    }
+}
+
+/// What makes `result` from `texel`, if that costs more than a table.
+fn costly_operations(code: &Code, texel: Value, result: Value) -> Option<Vec<Operation>> {
+    let (mut values, mut pending) = (BTreeSet::from([texel]), vec![result]);
+    while let Some(value) = pending.pop().filter(|_| values.len() <= MAX_OPERATIONS) {
+        if code.bits(value).is_none() && values.insert(value) {
+            pending.extend(code.sources(&Item::Define(value)));
+        }
+    }
+    let total_cost: usize = values.iter().skip(1).map(|&value| cost(code, Item::Define(value))).sum();
+    if values.len() > MAX_OPERATIONS || total_cost <= LOOKUP_COST {
+        return None;
+    }
+    let register = |value: Value| values.range(..value).count() as u32;
+    let operation = |&value: &Value| {
+        let Node::Apply(op, sources) = code.nodes[value.index()] else { unreachable!("only these lead to a texel") };
+        Operation::new(op, sources.map(|source| code.source(source, register)), register(value))
+    };
+    Some(values.iter().skip(1).map(operation).collect())
+}
