@@ -18,7 +18,7 @@
 //!
 //! [`batch`] runs whole shots. The work inside a frame is shared out on rayon's global pool.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 pub mod batch;

@@ -36,6 +36,6 @@ type Mask = u128;
 
 /// Says by name what, if anything, in a shader the engine cannot run.
 pub fn check(shader: &Shader) -> Result<()> {
-    let parsed = shader.parse("")?;
+    let parsed = shader.parse()?;
     (0..shader.functions.len()).try_for_each(|function| lower::pixel_function(shader, &parsed, function).map(drop))
 }

@@ -31,5 +31,9 @@ fn prepare(params: &Params, _: usize) -> Prepared {
 
 pub fn halve(graph: &mut Graph, input: Tex, karis: bool) -> Draft<'_> {
     let size = graph[input].size.halved();
-    graph.filter(Kernel::new(wgsl!("effects/downsample")).with("karis", karis), input, 4).size(size).absorbing()
+    graph
+        .filter(Kernel::new(wgsl!("effects/downsample")).with("karis", karis), input, 2)
+        .size(size)
+        .square(4)
+        .absorbing()
 }

@@ -51,15 +51,20 @@ impl Tent {
     }
 
     fn reach(self) -> usize {
-        self.radius.ceil() as usize + 2
+        self.radius.ceil() as usize + 1
+    }
+
+    /// The four taps of plain bilinear are too few to be worth a tile.
+    fn tiled(self, draft: Draft<'_>) -> Draft<'_> {
+        if self.radius > 0.0 { draft.square(1) } else { draft }
     }
 
     pub fn alone(self, graph: &mut Graph, small: Tex, size: Size) -> Draft<'_> {
-        graph.filter(self.kernel("alone").with("keep", 0.0), small, self.reach()).size(size)
+        self.tiled(graph.filter(self.kernel("alone").with("keep", 0.0), small, self.reach()).size(size))
     }
 
     /// Adds the enlarged `small` to `keep` times `base`, whose alpha stays.
     pub fn onto(self, graph: &mut Graph, small: Tex, base: Tex, keep: f64) -> Draft<'_> {
-        graph.per_pixel(self.kernel("onto").with("keep", keep), base).around(small, self.reach())
+        self.tiled(graph.per_pixel(self.kernel("onto").with("keep", keep), base).around(small, self.reach()))
     }
 }

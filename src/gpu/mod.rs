@@ -7,6 +7,7 @@ mod frame;
 mod pipeline;
 mod program;
 mod transfer;
+mod wgsl;
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,20 +1,14 @@
 //! One step as a wgpu pipeline, with the resources that never change.
 
-use std::borrow::Cow;
-use std::fmt::Write;
-
 use super::Gpu;
 use super::arrays::bind_constant_arrays;
 use super::bindings::{Bound, bind, buffer_type, filled_buffer};
+use super::wgsl::{WORKGROUP, compute_entry, module, vertex_stage};
 use crate::cpu::Varyings;
-use crate::graph::Format;
 use crate::image::Size;
 use crate::plan::{Plan, Step};
 use crate::shader::{Parsed, Resource, Shader};
 use crate::{Error, Result};
-
-/// `compute.wgsl` must agree.
-const WORKGROUP: [usize; 2] = [16, 8];
 
 enum Work {
     Dispatch(wgpu::ComputePipeline, Size),
@@ -44,9 +38,12 @@ impl Pipeline {
 
         let (mut types, mut bound): (Vec<_>, Vec<_>) =
             shader.bindings.iter().map(|(name, resource)| bind(gpu, name, resource, filters)).unzip();
-        let entry =
-            if shader.is_fragment { String::new() } else { compute_entry(shader, destination.format, format_name) };
-        let mut parsed = shader.parse(&entry)?;
+        let entry = if shader.is_fragment {
+            String::new()
+        } else {
+            compute_entry(shader, destination, format_name, gpu.info.hardware)
+        };
+        let mut parsed = shader.parse_with(&entry)?;
         if !shader.is_fragment {
             types.push(wgpu::BindingType::StorageTexture {
                 access: wgpu::StorageTextureAccess::WriteOnly,
@@ -79,9 +76,13 @@ impl Pipeline {
             let descriptor = wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&pipeline_layout),
-                module: &module(gpu, label, parsed.module),
+                module: &module(gpu, label, parsed.module, shader.has_foreign_code),
                 entry_point: Some("main"),
-                compilation_options: Default::default(),
+                // A tile is filled before it is read.
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
                 cache: None,
             };
             Work::Dispatch(gpu.device.create_compute_pipeline(&descriptor), destination.size)
@@ -166,13 +167,6 @@ impl Pipeline {
     }
 }
 
-fn module(gpu: &Gpu, label: Option<&str>, module: naga::Module) -> wgpu::ShaderModule {
-    gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label,
-        source: wgpu::ShaderSource::Naga(Cow::Owned(module)),
-    })
-}
-
 fn render_pipeline(
     gpu: &Gpu,
     label: Option<&str>,
@@ -182,7 +176,7 @@ fn render_pipeline(
     format: wgpu::TextureFormat,
 ) -> Result<wgpu::RenderPipeline> {
     let vertex = naga::front::wgsl::parse_str(&vertex_stage(&Varyings::of(shader, &parsed)?)).map_err(Error::new)?;
-    let (vertex, fragment) = (module(gpu, label, vertex), module(gpu, label, parsed.module));
+    let (vertex, fragment) = (module(gpu, label, vertex, false), module(gpu, label, parsed.module, true));
     Ok(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label,
         layout: Some(layout),
@@ -204,32 +198,4 @@ fn render_pipeline(
         multiview_mask: None,
         cache: None,
     }))
-}
-
-/// The entry point that stores a composed step's result.
-fn compute_entry(shader: &Shader, format: Format, stored_as: &str) -> String {
-    [
-        &format!("alias Destination = texture_storage_2d<{stored_as}, write>;"),
-        &format!("const STORES_HALF = {};", format == Format::Rgba16Float),
-        &format!("fn shade(pixel: vec2i) -> vec4f {{ return {}(pixel); }}", shader.main().name),
-        include_str!("../../shaders/common/small_float.wgsl"),
-        include_str!("../../shaders/gpu/compute.wgsl"),
-    ]
-    .join("\n")
-}
-
-/// The full-screen triangle, giving just what a fragment stage takes.
-fn vertex_stage(varyings: &Varyings) -> String {
-    let (mut members, mut values) = (String::new(), String::new());
-    for (location, varying) in &varyings.0 {
-        let ty = ["f32", "vec2f", "vec3f", "vec4f"][varying.planes.len() - 1];
-        let components: Vec<_> =
-            varying.planes.iter().map(|[c, a, b]| format!("{c:e} + {a:e} * uv.x + {b:e} * uv.y")).collect();
-        let _ = write!(members, "@location({location}) @interpolate({}) at{location}: {ty}, ", varying.interpolation);
-        let _ = write!(values, "{ty}({}), ", components.join(", "));
-    }
-    format!(
-        "struct Varyings {{ @builtin(position) position: vec4f, {members}}}\nfn varyings(position: vec4f, uv: vec2f) -> Varyings {{ return Varyings(position, {values}); }}\n{}",
-        include_str!("../../shaders/gpu/triangle.wgsl")
-    )
 }

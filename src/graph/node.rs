@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Format, Graph, Tex};
 use crate::color::{ColorSpace, ColorState, Primaries};
 use crate::image::{Sample, Size};
-use crate::shader::{Kernel, Resource};
+use crate::shader::{Footprint, Kernel, Resource};
 
 /// How a texture's brightest value relates to the source's, as long as no curve has bent it.
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +94,8 @@ pub struct Node {
     pub format: Option<Format>,
     /// Whether it reads each input pixel so few times that per-pixel work may fold into those reads.
     pub absorbs: bool,
+    /// Of its `fetch`, if it has one worth stating.
+    pub footprint: Option<Footprint>,
     /// Whether it is too dear to compute twice.
     pub costly: bool,
     /// Whether its readers want only its red.
@@ -110,6 +112,7 @@ impl Node {
             name: None,
             format: None,
             absorbs: false,
+            footprint: None,
             costly: false,
             is_lone_value: false,
         }
@@ -177,6 +180,16 @@ impl Draft<'_> {
 
     pub fn absorbing(mut self) -> Self {
         self.node.absorbs = true;
+        self
+    }
+
+    /// Its `fetch` reaches as far across as it does down, on a grid with so many half texels to a pixel.
+    pub fn square(mut self, half_texels: i32) -> Self {
+        let footprint = |read: &Read| match *read {
+            Read::Around(_, reach) => Some(Footprint { half_texels, reach }),
+            Read::Pixel(_) => None,
+        };
+        self.node.footprint = self.node.reads.iter().find_map(footprint);
         self
     }
 

@@ -74,7 +74,7 @@ impl Builder<'_> {
                 Sample::F32 => Some(f32::MAX),
                 Sample::U8 | Sample::U16 => None,
             };
-            self.function(root, limit, &mut contents);
+            self.function(root, limit, true, &mut contents);
             contents.composer.finish()
         };
 
@@ -98,12 +98,13 @@ impl Builder<'_> {
     }
 
     /// Composes the function that computes node `root` at any pixel.
-    fn function(&self, root: usize, limit: Option<f32>, contents: &mut Contents) -> Origin {
+    fn function(&self, root: usize, limit: Option<f32>, is_main: bool, contents: &mut Contents) -> Origin {
         let members = self.members(root);
         let mut calls = Vec::new();
         for node in members.iter().map(|&index| &self.nodes[index]) {
             let Work::Kernel(kernel) = &node.work else { unreachable!("all else is a texture") };
-            let mut call = Call { kernel, operands: Vec::new(), around: Vec::new(), channels: node.channels() };
+            let (footprint, channels) = (node.footprint.filter(|_| is_main), node.channels());
+            let mut call = Call { kernel, operands: Vec::new(), around: Vec::new(), footprint, channels };
             for &read in &node.reads {
                 match (read, self.declare(read.tex(), &mut contents.composer)) {
                     (Read::Pixel(_), Some(texture)) => call.operands.push(Operand::Texture(texture)),
@@ -112,7 +113,7 @@ impl Builder<'_> {
                     }
                     (Read::Around(_, reach), Some(texture)) => call.around.push((Origin::Texture(texture), reach)),
                     (Read::Around(Tex(input), reach), None) => {
-                        call.around.push((self.function(input, None, contents), reach))
+                        call.around.push((self.function(input, None, false, contents), reach))
                     }
                 }
             }
@@ -171,6 +172,8 @@ impl Builder<'_> {
                 channels: node.channels(),
                 reads,
             }],
+            footprint: None,
+            has_foreign_code: true,
             is_fragment: true,
         }
     }

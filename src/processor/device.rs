@@ -156,15 +156,18 @@ mod tests {
     use super::*;
     use crate::{Chain, ColorSpace, FileFormat, Frame, Image, Options, Processor, Size};
 
+    fn any_gpu() -> Option<Gpu> {
+        let gpu = Gpu::open(None, false).inspect_err(|error| eprintln!("skipped: {error}")).ok();
+        assert!(gpu.is_some() || std::env::var_os("POSTFX_REQUIRE_GPU").is_none());
+        gpu
+    }
+
     #[test]
     fn a_lost_gpu_is_an_error_or_under_auto_hands_over_to_the_engine() {
         let grey = |light| Image::from_rgba(Size::new(1, 1), &[[light, light, light, 1.0]], ColorSpace::LINEAR_REC709);
         for kind in [DeviceKind::Gpu, DeviceKind::Auto] {
-            let device = Device { kind, ..Device::start(DeviceKind::Gpu, None) };
-            let Ok(gpu) = device.gpu.wait().clone() else {
-                assert!(std::env::var_os("POSTFX_REQUIRE_GPU").is_none());
-                return eprintln!("skipped: there is no adapter");
-            };
+            let Some(gpu) = any_gpu().map(Arc::new) else { return };
+            let device = Device { kind, gpu: Arc::new(Ok(gpu.clone()).into()) };
             let processor = Processor::new(Chain::load("reinhard", &[]).unwrap(), device, Options::default());
             let run = |light| processor.run(&Frame::from(grey(light).unwrap()), FileFormat::Exr);
             assert_eq!(run(1.0).unwrap().device.kind, "gpu");
@@ -177,6 +180,27 @@ mod tests {
                     assert!(rendered.warnings[0].contains("CPU engine"));
                 }
             }
+        }
+    }
+
+    #[test]
+    fn tiles_give_what_the_engine_does() {
+        let Some(mut gpu) = any_gpu() else { return };
+        // Only hardware gets tiles.
+        gpu.info.hardware = true;
+        let tiling = Device { kind: DeviceKind::Gpu, gpu: Arc::new(Ok(Arc::new(gpu)).into()) };
+        let (size, mut random) = (Size::new(501, 283), fastrand::Rng::with_seed(3));
+        let pixels: Vec<_> = (0..size.area()).map(|_| [(); 4].map(|()| random.f32())).collect();
+        let frame = Frame::from(Image::from_rgba(size, &pixels, ColorSpace::LINEAR_REC709).unwrap());
+        for (karis, radius) in [(false, 1.0), (true, 2.5)] {
+            let chain = format!(
+                "pass = [{{ effect = 'downsample', karis = {karis} }}, {{ effect = 'upsample', radius = {radius} }}]"
+            );
+            let [tiled, plain] = [tiling.clone(), Device::start(DeviceKind::Cpu, None)].map(|device| {
+                let processor = Processor::new(Chain::parse(&chain, &[]).unwrap(), device, Options::default());
+                processor.run(&frame, FileFormat::Exr).unwrap().image.to_rgba().into_flattened()
+            });
+            assert!(tiled.iter().zip(plain).all(|(tiled, plain)| (tiled - plain).abs() < 1e-5), "{chain}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::kernel::Literal;
-use super::{Kernel, Origin, PixelFunction, Resource, Shader, TextureRef, namespace};
+use super::{Footprint, Kernel, Origin, PixelFunction, Resource, Shader, TextureRef, namespace};
 use crate::image::Size;
 
 const SHARED: &str = include_str!("../../shaders/common/step.wgsl");
@@ -22,6 +22,8 @@ pub struct Call<'a> {
     pub operands: Vec<Operand>,
     /// What `fetch` and `fetch_second` read, and their reach in rows.
     pub around: Vec<(Origin, usize)>,
+    /// That of `fetch`, if the call is made only at the step's own pixel.
+    pub footprint: Option<Footprint>,
     /// 1 if only red is of use, 3 if it is opaque, else 4.
     pub channels: usize,
 }
@@ -32,6 +34,8 @@ pub struct Composer {
     bindings: Vec<(String, Resource)>,
     functions: Vec<PixelFunction>,
     textures: Vec<(usize, Size)>,
+    footprint: Option<Footprint>,
+    has_foreign_code: bool,
     kernels: usize,
 }
 
@@ -100,16 +104,21 @@ impl Composer {
         }
         let prefix = format!("pass{}_", self.kernels);
         self.kernels += 1;
+        self.has_foreign_code |= call.kernel.is_foreign;
         for (&(origin, _), (fetch, fetch_size)) in
             call.around.iter().zip([("fetch", "fetch_size"), ("fetch_second", "fetch_second_size")])
         {
             let (read, size) = self.reader(origin);
             let size = vector(size);
+            let is_tiled = fetch == "fetch" && call.footprint.is_some() && self.footprint.is_none();
+            let own = format!("{prefix}{fetch}");
+            let (defined, used) = if is_tiled { ("fetch_untiled", "fetch_tiled") } else { (&*own, &*own) };
+            self.footprint = self.footprint.or(call.footprint);
             let _ = writeln!(
                 self.source,
-                "fn {prefix}{fetch}(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}"
+                "fn {defined}(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}"
             );
-            provided.push((fetch, format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return {prefix}{fetch}(pixel); }}")));
+            provided.push((fetch, format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return {used}(pixel); }}")));
             provided.push((fetch_size, format!("const {fetch_size} = {size};")));
         }
         let own = namespace::declared(source);
@@ -136,6 +145,7 @@ impl Composer {
 
     pub fn finish(mut self) -> Shader {
         self.bindings.push(("frame".into(), Resource::Frame));
-        Shader { source: self.source + SHARED, bindings: self.bindings, functions: self.functions, is_fragment: false }
+        let Self { source, bindings, functions, footprint, has_foreign_code, .. } = self;
+        Shader { source: source + SHARED, bindings, functions, footprint, has_foreign_code, is_fragment: false }
     }
 }

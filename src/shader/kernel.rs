@@ -13,6 +13,7 @@ use crate::color::Matrix;
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub(super) source: String,
+    pub(super) is_foreign: bool,
     pub(super) entry: String,
     /// Name, type and value.
     pub(super) params: Vec<(&'static str, &'static str, String)>,
@@ -20,8 +21,19 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn new(source: &str) -> Self {
-        Self { source: source.into(), entry: "effect".into(), params: Vec::new(), resources: Vec::new() }
+    pub fn new(source: &'static str) -> Self {
+        Self {
+            source: source.into(),
+            is_foreign: false,
+            entry: "effect".into(),
+            params: Vec::new(),
+            resources: Vec::new(),
+        }
+    }
+
+    /// One from WGSL that is not ours, and whose loops may not end.
+    pub fn foreign(source: String) -> Self {
+        Self { source, is_foreign: true, ..Self::new("") }
     }
 
     /// Names the function to call, if it is not `effect`.
@@ -33,7 +45,7 @@ impl Kernel {
 
     /// Adds WGSL that the kernel calls.
     #[must_use]
-    pub fn include(mut self, helpers: &str) -> Self {
+    pub fn include(mut self, helpers: &'static str) -> Self {
         self.source = format!("{}\n{helpers}", self.source);
         self
     }

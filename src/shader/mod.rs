@@ -68,6 +68,15 @@ pub enum Origin {
     Function(usize),
 }
 
+/// The square of texels that a filter with many taps reads, which a device may fetch once for many pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Footprint {
+    /// How many half texels lie under a pixel along each axis: 4 when halving and 1 when doubling.
+    pub half_texels: i32,
+    /// How many texels past those it reads, on every side.
+    pub reach: usize,
+}
+
 /// A WGSL function from a pixel's coordinates to its colour.
 #[derive(Clone, Debug)]
 pub struct PixelFunction {
@@ -86,6 +95,10 @@ pub struct Shader {
     pub bindings: Vec<(String, Resource)>,
     /// The last gives the step's result. The others are work folded into reads, which a device may cache.
     pub functions: Vec<PixelFunction>,
+    /// If there is one, that filter reads through `fetch_tiled`, which the device builds on `fetch_untiled`.
+    pub footprint: Option<Footprint>,
+    /// Whether any of it comes from a user or from OpenColorIO.
+    pub has_foreign_code: bool,
     /// Whether the last function is a user's `@fragment` entry point.
     pub is_fragment: bool,
 }
@@ -101,9 +114,19 @@ impl Shader {
         self.functions.last().expect("a shader has a function")
     }
 
+    /// Parses the source for a device that keeps no tiles.
+    pub fn parse(&self) -> Result<Parsed> {
+        self.parse_with(self.untiled())
+    }
+
+    /// What such a device appends.
+    pub fn untiled(&self) -> &'static str {
+        self.footprint.map_or("", |_| "fn fetch_tiled(pixel: vec2i) -> vec4f { return fetch_untiled(pixel); }")
+    }
+
     /// Parses the source followed by `appendix`. Other bound globals take the places after our `bindings`, from the
     /// last declared backwards, so the appendix's come first.
-    pub fn parse(&self, appendix: &str) -> Result<Parsed> {
+    pub fn parse_with(&self, appendix: &str) -> Result<Parsed> {
         let source = format!("{}\n{appendix}", self.source);
         let mut module = naga::front::wgsl::parse_str(&source).map_err(|error| Error::new(error.message()))?;
         let mut unbound = self.bindings.len() as u32..;

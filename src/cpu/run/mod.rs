@@ -96,7 +96,7 @@ impl Engine {
     /// The plan must have a step.
     pub fn new(plan: &Plan) -> Result<Self> {
         let compile_step = |step: &crate::plan::Step| {
-            let parsed = step.shader.parse("")?;
+            let parsed = step.shader.parse()?;
             (0..step.shader.functions.len())
                 .map(|function| compile(plan, &step.shader, &parsed, function))
                 .collect::<Result<Vec<_>>>()

@@ -66,7 +66,7 @@ pub(super) fn convert(processor: &Processor) -> Result<Converted> {
 
     // ACES 2.0's shader takes any colour whose `a` is zero for grey, and turns the odd blue or yellow pixel red.
     let code = shader.shader_text().replace("Aab.y == 0.0f", "all(Aab.yz == vec2f(0.0))");
-    let mut kernel = Kernel::new(wgsl!("effects/ocio")).include(&code);
+    let mut kernel = Kernel::foreign(code.clone()).include(wgsl!("effects/ocio"));
     let mut hasher = Xxh3::new();
     hasher.update(code.as_bytes());
     let flat = (0..shader.num_textures()).map(|index| (shader.texture(index), false));

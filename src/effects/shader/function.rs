@@ -51,11 +51,10 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
         .collect();
     let adapter =
         format!("fn postfx_entry({declared}postfx_pixel: vec2i) -> vec4f {{ return {name}({}); }}", passed.join(", "));
-    let kernel = resources
-        .into_iter()
-        .fold(Kernel::new(&file.text).include(&adapter).entry("postfx_entry"), |kernel, (name, resource)| {
-            kernel.bind(&name, resource)
-        });
+    let kernel = resources.into_iter().fold(
+        Kernel::foreign(format!("{}\n{adapter}", file.text)).entry("postfx_entry"),
+        |kernel, (name, resource)| kernel.bind(&name, resource),
+    );
     let reads_around = file.reads_around;
     Ok(Recipe::new(move |graph, inputs| {
         let inputs = spaces.convert(graph, inputs);

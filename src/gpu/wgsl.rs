@@ -1,0 +1,62 @@
+//! The WGSL that a GPU needs around a step, and the modules made of it.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::Gpu;
+use crate::cpu::Varyings;
+use crate::graph::Format;
+use crate::plan::Texture;
+use crate::shader::{Footprint, Shader};
+
+/// Invocations across and down. Both are even, so a workgroup starts on a whole texel of a texture of half its size.
+pub const WORKGROUP: [usize; 2] = [16, 8];
+/// A smaller step is over before a tile would have paid.
+const FEWEST_TILED_PIXELS: u64 = 1 << 15;
+
+#[expect(unsafe_code, reason = "wgpu has no safe way to say that a loop ends")]
+pub fn module(gpu: &Gpu, label: Option<&str>, module: naga::Module, has_foreign_code: bool) -> wgpu::ShaderModule {
+    // The counter that wgpu puts in a loop keeps drivers from unrolling it, which makes a filter twice as slow.
+    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: has_foreign_code, ..Default::default() };
+    let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
+    // SAFETY: every loop under `shaders/` counts up to a limit. Foreign code keeps the counter, and all keep every
+    // other check.
+    unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) }
+}
+
+/// The entry point that stores a composed step's result. A software driver has no shared memory that tiles gain from.
+pub fn compute_entry(shader: &Shader, destination: &Texture, stored_as: &str, may_tile: bool) -> String {
+    let tiling = match shader.footprint.filter(|_| may_tile && destination.size.area() >= FEWEST_TILED_PIXELS) {
+        Some(Footprint { half_texels, reach }) => {
+            let tile = include_str!("../../shaders/gpu/tile.wgsl");
+            format!("const HALF_TEXELS = {half_texels}; const REACH = {reach};\n{tile}")
+        }
+        None => format!("fn prepare(corner: vec2i, invocation: i32) {{}}\n{}", shader.untiled()),
+    };
+    [
+        &tiling,
+        &format!("const WORKGROUP = vec2i({}, {});", WORKGROUP[0], WORKGROUP[1]),
+        &format!("alias Destination = texture_storage_2d<{stored_as}, write>;"),
+        &format!("const STORES_HALF = {};", destination.format == Format::Rgba16Float),
+        &format!("fn shade(pixel: vec2i) -> vec4f {{ return {}(pixel); }}", shader.main().name),
+        include_str!("../../shaders/common/small_float.wgsl"),
+        include_str!("../../shaders/gpu/compute.wgsl"),
+    ]
+    .join("\n")
+}
+
+/// The full-screen triangle, giving just what a fragment stage takes.
+pub fn vertex_stage(varyings: &Varyings) -> String {
+    let (mut members, mut values) = (String::new(), String::new());
+    for (location, varying) in &varyings.0 {
+        let ty = ["f32", "vec2f", "vec3f", "vec4f"][varying.planes.len() - 1];
+        let components: Vec<_> =
+            varying.planes.iter().map(|[c, a, b]| format!("{c:e} + {a:e} * uv.x + {b:e} * uv.y")).collect();
+        let _ = write!(members, "@location({location}) @interpolate({}) at{location}: {ty}, ", varying.interpolation);
+        let _ = write!(values, "{ty}({}), ", components.join(", "));
+    }
+    format!(
+        "struct Varyings {{ @builtin(position) position: vec4f, {members}}}\nfn varyings(position: vec4f, uv: vec2f) -> Varyings {{ return Varyings(position, {values}); }}\n{}",
+        include_str!("../../shaders/gpu/triangle.wgsl")
+    )
+}
