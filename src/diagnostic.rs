@@ -115,10 +115,13 @@ impl Diagnostic {
     /// The message, the source line and the hint, with or without terminal colours.
     pub fn render(&self, coloured: bool) -> String {
         let severity = if self.is_error() { diagnostic::Severity::Error } else { diagnostic::Severity::Warning };
-        let diagnostic = diagnostic::Diagnostic::new(severity)
-            .with_message(printable(self.message()))
-            .with_label(Label::primary((), self.at.span.clone()))
-            .with_notes_iter(self.error.advice().map(|hint| format!("hint: {}", printable(hint))));
+        let (diagnostic, message) = (diagnostic::Diagnostic::new(severity), printable(self.message()));
+        let diagnostic = match self.at.file.source().is_empty() {
+            true => diagnostic.with_message(format!("{}: {message}", self.at.file.name())),
+            false => diagnostic.with_message(message).with_label(Label::primary((), self.at.span.clone())),
+        };
+        let diagnostic =
+            diagnostic.with_notes_iter(self.error.advice().map(|hint| format!("hint: {}", printable(hint))));
         let mut buffer = if coloured { termcolor::Buffer::ansi() } else { termcolor::Buffer::no_color() };
         term::emit_to_write_style(&mut buffer, &term::Config::default(), &*self.at.file, &diagnostic)
             .expect("spans lie in the text");

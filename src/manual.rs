@@ -48,14 +48,16 @@ fn table(params: &[Param]) -> String {
 /// The reference page of all keys and effects, in Markdown, with each effect's picture at `effects/NAME.jpg`.
 pub fn reference() -> String {
     let mut page = String::from(
-        "# Keys and effects\n\n`postfx effects --markdown` writes this page. [Chains](chains.md) explains how the pieces fit together.\n",
+        "# Keys and effects\n\n`postfx effects --markdown` writes this page. \
+         [Chains](chains.md) explains how the pieces fit together.\n",
     );
     for (title, params) in
         [("The top of a chain", TOP), ("Every `[[pass]]`", PASS), ("Each of `[inputs]`", INPUT), ("`[encode]`", ENCODE)]
     {
         let _ = write!(page, "\n## {title}\n{}", table(params));
     }
-    page += "\n## Effects\n\nEach picture shows the sample before the effect on the left, and after it on the right. `docs/pictures.sh` has the settings.\n";
+    page += "\n## Effects\n\nEach picture shows the sample before the effect on the left, and after it on the \
+     right. `docs/pictures.sh` has the settings.\n";
     for Effect { name, summary, params, .. } in REGISTRY {
         let _ = write!(page, "\n### {name}\n\n{summary}\n\n![{name}](effects/{name}.jpg)\n{}", table(params));
     }

@@ -24,7 +24,9 @@ fn Pack4xU8Clamp(v: vec4u) -> u32 { return Pack4xI8(vec4i(min(v, vec4u(255)))); 
 fn Pack4x8unorm(v: vec4f) -> u32 { return Pack4xI8(vec4i(floor(0.5 + 255.0 * saturate(v)))); }
 fn Pack4x8snorm(v: vec4f) -> u32 { return Pack4xI8(vec4i(floor(0.5 + 127.0 * clamp(v, vec4f(-1.0), vec4f(1.0))))); }
 fn Pack2x16unorm(v: vec2f) -> u32 { return pack_halves(vec2i(floor(0.5 + 65535.0 * saturate(v)))); }
-fn Pack2x16snorm(v: vec2f) -> u32 { return pack_halves(vec2i(floor(0.5 + 32767.0 * clamp(v, vec2f(-1.0), vec2f(1.0))))); }
+fn Pack2x16snorm(v: vec2f) -> u32 {
+    return pack_halves(vec2i(floor(0.5 + 32767.0 * clamp(v, vec2f(-1.0), vec2f(1.0)))));
+}
 
 fn Unpack4xI8(x: i32) -> vec4i { return (vec4i(x) << vec4u(24, 16, 8, 0)) >> vec4u(24); }
 fn Unpack4xU8(x: i32) -> vec4i { return Unpack4xI8(x) & vec4i(255); }

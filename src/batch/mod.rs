@@ -14,6 +14,7 @@ pub use inputs::files_of;
 pub(crate) use outputs::refuse_harm;
 pub use selection::{FrameSet, Shard};
 
+use crate::chain::Target;
 use crate::image::{FileFormat, is_pipe};
 use crate::{Error, Result};
 
@@ -62,7 +63,7 @@ struct Job {
 #[derive(Debug)]
 pub struct Batch {
     request: Request,
-    format: FileFormat,
+    target: Target,
     /// Every frame of the inputs, whatever `frames` and `shard` say.
     shot: Vec<Source>,
     jobs: Vec<Job>,
@@ -86,7 +87,10 @@ impl Batch {
         if let Some(shard) = request.shard {
             jobs = shard.share(jobs);
         }
-        Ok(Self { request, format, shot, jobs })
+        // ffmpeg drops a PNG's alpha, which would show faint light at full strength.
+        let is_movie = is_pipe(&request.output) && format == FileFormat::Png && shot.len() > 1;
+        let target = if is_movie { Target::Movie(format) } else { Target::File(format) };
+        Ok(Self { request, target, shot, jobs })
     }
 
     /// How many frames it will make.

@@ -1,14 +1,14 @@
 //! Works through the jobs. Each worker takes whole frames, and all share one pool of threads for the work inside a
 //! frame, so reading, shading and writing overlap across frames.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::exposure::ShotMeter;
 use super::stream::Stream;
-use super::throttle::Throttle;
+use super::throttle::{Permit, Throttle};
 use super::{Batch, Job, is_pipe};
 use crate::chain::Target;
 use crate::error::contain;
@@ -61,12 +61,16 @@ impl Batch {
         let next = AtomicUsize::new(0);
         let work = || {
             while !run.is_over() {
-                // Taking the permit first keeps jobs starting in order, which a stream relies on.
-                let permit = run.throttle.enter();
+                let permit = LazyCell::new(|| run.throttle.enter());
+                // Taking the permit first keeps jobs starting in order, which a stream relies on. Only a frame that
+                // may be skipped unread does without.
+                if !self.request.resume || run.meter.is_some() {
+                    LazyCell::force(&permit);
+                }
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(job) = self.jobs.get(index) else { return };
                 let mut file = unstarted(job);
-                match contain(|| run.make(index, &mut file, |pixels| permit.saw(pixels))) {
+                match contain(|| run.make(index, &mut file, || &permit)) {
                     Ok(status) => (file.status, file.error) = (status, None),
                     Err(error) => file.error = Some(error.to_string()),
                 }
@@ -119,7 +123,7 @@ impl Run<'_> {
         if self.is_over() { Err(Error::new(STOPPED)) } else { Ok(()) }
     }
 
-    fn make(&self, index: usize, file: &mut FileReport, saw_pixels: impl Fn(u64)) -> Result<Status> {
+    fn make<'p>(&self, index: usize, file: &mut FileReport, permit: impl Fn() -> &'p Permit<'p>) -> Result<Status> {
         let (job, Processor { chain, options, .. }) = (&self.batch.jobs[index], self.processor);
         let files = FrameFiles::open(chain, ImageFile::open(&job.source.path)?, job.source.frame)?;
         let decoded = OnceCell::new();
@@ -131,23 +135,24 @@ impl Run<'_> {
         file.ev = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode)).transpose()?;
         let stamp = self.stamp(&files, file.ev)?;
         let request = &self.batch.request;
-        let is_done = |stamp: Stamp| [&job.output].into_iter().chain(&job.dumps).all(|path| stamp.vouches_for(path));
-        if request.resume && (is_done(stamp) || !request.strict && is_done(stamp.with_warnings())) {
+        let stamps = if request.strict { &[stamp][..] } else { &[stamp, stamp.with_warnings()] };
+        if request.resume && [&job.output].into_iter().chain(&job.dumps).all(|path| Stamp::any_vouches(stamps, path)) {
             return Ok(Status::Skipped);
         }
 
+        let permit = permit();
         let frame = Frame { ev: file.ev, ..decode()?.clone() };
         drop(decoded);
-        saw_pixels(frame.images.iter().map(|image| image.size().area()).sum());
+        permit.saw(frame.images.iter().map(|image| image.size().area()).sum());
         let source = &frame.images[0];
         (file.layer, file.input_space) = (source.header.layer.clone(), Some(source.header.color.space_name()));
         (file.repaired_pixels, file.repaired_at) =
             (frame.images.iter().map(|image| image.survey.repaired).sum(), source.survey.repaired_at.clone());
-        let source_has_alpha = source.has_alpha() && chain.encode.alpha;
+        let source_has_alpha = source.has_alpha() && chain.encoding(&self.batch.target).1.alpha != Some(false);
 
         self.carry_on()?;
         let in_input = |error: Error| error.in_file(&job.source.path);
-        let rendered = self.processor.run(&frame, self.batch.format).map_err(in_input)?;
+        let rendered = self.processor.render(&frame, self.batch.target.clone(), false).map_err(in_input)?;
         (file.warnings, file.device) = (rendered.warnings.clone(), Some(rendered.device.kind));
         self.note_plan(index, &rendered);
         if let Some(warning) = rendered.warnings.first().filter(|_| request.strict) {
@@ -184,7 +189,7 @@ impl Run<'_> {
             options.read.layer,
             options.read.space.map(|space| space.to_string()),
             files.number(),
-            self.batch.format,
+            self.batch.target,
             options.no_merge,
         );
         Ok(Stamp(xxhash_rust::xxh3::xxh3_128(recipe.as_bytes())))

@@ -13,6 +13,8 @@ use crate::plan::Plan;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     File(FileFormat),
+    /// A frame of a movie, which has no alpha unless the chain asks for it.
+    Movie(FileFormat),
     /// The last pass's declared format if it has one, else what a PNG takes.
     Screen,
     /// A texture as linear floats.
@@ -20,15 +22,24 @@ pub enum Target {
 }
 
 impl Chain {
+    /// How a target is written.
+    pub(crate) fn encoding(&self, target: &Target) -> (FileFormat, Encode) {
+        let own = self.encode;
+        match *target {
+            Target::File(file) => (file, own),
+            Target::Movie(file) => (file, Encode { alpha: own.alpha.or(Some(false)), ..own }),
+            Target::Screen => (FileFormat::Tiff, own),
+            Target::Texture(_) => (
+                FileFormat::Exr,
+                Encode { transfer: own.transfer, depth: Some(32), keep_layers: false, ..Encode::DEFAULT },
+            ),
+        }
+    }
+
     /// `inputs` describes the source, then each of the chain's further inputs.
     pub(crate) fn plan(&self, inputs: &[InputSpec], target: &Target, merge: bool, max_pixels: u64) -> Result<Plan> {
-        let (file, encode, output) = match target {
-            Target::File(file) => (*file, self.encode, &self.output),
-            Target::Screen => (FileFormat::Tiff, self.encode, &self.output),
-            Target::Texture(name) => {
-                (FileFormat::Exr, Encode { depth: Some(32), primaries: None, alpha: true, ..self.encode }, name)
-            }
-        };
+        let (file, encode) = self.encoding(target);
+        let output = if let Target::Texture(name) = target { name } else { &self.output };
         let mut graph = Graph::new(encode, file);
         let sources: Vec<Tex> = self.textures().zip(inputs).map(|(name, spec)| graph.input(name, spec)).collect();
         let primaries = graph[sources[0]].primaries();

@@ -50,7 +50,8 @@ pub const ENCODE: &[Param] = &[
     Param::new(
         "transfer",
         Choice(|| names(Transfer::NAMED)),
-        "The curve of an integer output: by default that of the last `ocio` display, else `srgb`. Float outputs stay linear.",
+        "The curve of an integer output: by default that of the last `ocio` display, else `srgb`. \
+         Float outputs stay linear.",
     ),
     Param::new(
         "primaries",
@@ -60,9 +61,15 @@ pub const ENCODE: &[Param] = &[
     Param::new(
         "depth",
         Integer(8.0, 32.0),
-        "Bits in a sample: 8 or 16 for PNG and raw video, 16 or 32 for EXR, any of them for TIFF. By default it follows the input, and is 16 for `pq` and `hlg`.",
+        "Bits in a sample: 8 or 16 for PNG and raw video, 16 or 32 for EXR, any of them for TIFF. \
+         By default it follows the input, and is 16 for `pq` and `hlg`.",
     ),
-    Param::new("alpha", Flag, "With `false`, the picture is laid over black, as in a JPEG.").or("true"),
+    Param::new(
+        "alpha",
+        Flag,
+        "With `false`, the picture is laid over black, as in a JPEG. By default that is done only to a shot piped \
+         as PNG.",
+    ),
     Param::new("dither", Flag, "Adds noise of under one code to 8-bit output, against banding.").or("false"),
     Param::new(
         "compression",
@@ -84,7 +91,7 @@ pub fn encode(params: &Params) -> Encode {
         transfer: params.optional_choice("transfer", Transfer::NAMED),
         primaries: params.optional_choice("primaries", Primaries::NAMED),
         depth: params.optional_number("depth").map(|depth| depth as u8),
-        alpha: params.flag("alpha"),
+        alpha: params.get("alpha").map(|_| params.flag("alpha")),
         dither: params.flag("dither"),
         compression: params.choice("compression", Compression::NAMED),
         quality: params.number("quality") as u8,

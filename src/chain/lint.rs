@@ -8,8 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::effects::Role;
 
 pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
-    let roles: Vec<Role> =
-        drafts.iter().map(|draft| draft.effect.map_or(Role::Plain, |effect| (effect.role)(&draft.params))).collect();
+    let roles: Vec<Role> = drafts.iter().map(Draft::role).collect();
     let mut ancestors: Vec<BTreeSet<usize>> = Vec::new();
     let (mut reported, mut meters) = (BTreeSet::new(), 0);
     for (index, wire) in wires.passes.iter().enumerate() {

@@ -4,23 +4,24 @@ mod document;
 mod expand;
 mod keys;
 mod lint;
+mod load;
 mod overrides;
 mod parse;
 mod wiring;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use expand::Target;
 pub use keys::{ENCODE, INPUT, PASS, TOP};
 pub use overrides::Override;
 
 use crate::color::ColorSpace;
-use crate::diagnostic::{Diagnostic, Location};
-use crate::effects::{Effect, Meter, Recipe};
+use crate::diagnostic::Diagnostic;
+use crate::effects::{Effect, Meter, Recipe, Role};
 use crate::graph::Format;
-use crate::image::{Encode, FileFormat};
-use crate::{Error, presets, text};
+use crate::image::Encode;
+use crate::pattern::Pattern;
 
 /// Passes that are known to fit together, with the files that they name loaded.
 #[derive(Debug)]
@@ -53,6 +54,7 @@ pub struct Input {
 pub struct Pass {
     pub name: String,
     pub effect: &'static Effect,
+    pub role: Role,
     pub recipe: Recipe,
     pub reads: Vec<String>,
     pub writes: String,
@@ -70,39 +72,19 @@ pub struct InvalidChain {
     pub files: Vec<PathBuf>,
 }
 
+impl Input {
+    /// The file that it reads for a frame, if that is not the source's.
+    pub fn path(&self, frame: i64) -> Option<PathBuf> {
+        let file = self.file.as_ref()?;
+        Some(
+            Pattern::parse(file)
+                .filter(|_| !file.is_file())
+                .map_or_else(|| file.clone(), |pattern| pattern.path(frame)),
+        )
+    }
+}
+
 impl Chain {
-    /// Loads a chain file, or the built-in chain of that name if there is no such file.
-    pub fn load(name: impl AsRef<Path>, overrides: &[Override]) -> Result<Self, InvalidChain> {
-        let path = name.as_ref();
-        let shown = path.display().to_string();
-        if let Some(built_in) = presets::file(&shown).filter(|_| !path.is_file() && !shown.ends_with(".wgsl")) {
-            let name = shown.trim_end_matches(".toml");
-            let chain =
-                parse::chain(built_in, &Location::of(format!("built-in {name}"), built_in, None), overrides, true)?;
-            return Ok(Self { name: name.into(), is_built_in: true, ..chain });
-        }
-        let parsed = match refuse_other_kinds(path).and_then(|()| text::read(path, text::MAX_SOURCE_BYTES)) {
-            Ok(text) => parse::chain(&text, &Location::of(&shown, &text, path.parent()), overrides, true),
-            Err(error) => Err(InvalidChain { diagnostics: vec![unreadable(path, error)], files: Vec::new() }),
-        };
-        let with_own = |files: Vec<PathBuf>| [path.into()].into_iter().chain(files).collect();
-        match parsed {
-            Ok(chain) => Ok(Self { name: shown, files: with_own(chain.files), ..chain }),
-            Err(invalid) => Err(InvalidChain { files: with_own(invalid.files), ..invalid }),
-        }
-    }
-
-    /// Reads a chain from text. Paths in it are relative to the working folder.
-    pub fn parse(toml: &str, overrides: &[Override]) -> Result<Self, InvalidChain> {
-        parse::chain(toml, &Location::of("chain", toml, Some(Path::new(""))), overrides, true)
-    }
-
-    /// The chain with no passes, which only converts. Overrides may set `encode` keys.
-    pub fn conversion(overrides: &[Override]) -> Result<Self, InvalidChain> {
-        let chain = parse::chain("", &Location::of("conversion", "", None), overrides, false)?;
-        Ok(Self { name: "conversion".into(), ..chain })
-    }
-
     /// The chain's file, or its built-in name.
     pub fn name(&self) -> &str {
         &self.name
@@ -152,29 +134,6 @@ impl Chain {
         }
         self
     }
-}
-
-/// Says how to use a file that is plainly not a chain, rather than listing its faults as TOML.
-fn refuse_other_kinds(path: &Path) -> Result<(), Error> {
-    let in_a_pass = |effect| format!("name it in a chain: `[[pass]]`, `effect = \"{effect}\"`, `file = \"...\"`");
-    let (kind, hint) = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
-        "wgsl" => ("a shader", in_a_pass("shader")),
-        "cube" => ("a lookup table", in_a_pass("lut")),
-        _ if FileFormat::for_path(path).is_ok() => ("an image", "`postfx info` describes images".into()),
-        _ => return Ok(()),
-    };
-    Err(Error::new(format!("this is {kind}, not a chain")).hint(hint))
-}
-
-fn unreadable(path: &Path, error: Error) -> Diagnostic {
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let with_extension = path.with_extension("toml");
-    let hint = match with_extension.is_file() {
-        true => format!("did you mean `{}`?", with_extension.display()),
-        false => format!("for a built-in chain, {}", text::suggest(&name, presets::chains().map(|chain| chain.0))),
-    };
-    let error = if path.exists() { error } else { Error::new("there is no such chain file").hint(hint) };
-    Diagnostic::located(&Location::of(path.display(), "", None), error.in_file(path))
 }
 
 impl fmt::Display for InvalidChain {

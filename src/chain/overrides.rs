@@ -14,6 +14,8 @@ use crate::{Error, effects, text};
 pub struct Override {
     pub(crate) key: String,
     pub(crate) value: String,
+    /// What messages call the place where it was written.
+    pub(crate) origin: &'static str,
 }
 
 impl FromStr for Override {
@@ -23,7 +25,7 @@ impl FromStr for Override {
         let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| {
             Error::new(format!("`{text}` sets nothing")).hint("write PASS.KEY=VALUE, as in tonemap.ev=1")
         })?;
-        Ok(Self { key: key.trim().into(), value: value.trim().into() })
+        Ok(Self { key: key.trim().into(), value: value.trim().into(), origin: "--set" })
     }
 }
 
@@ -32,7 +34,7 @@ type Target<'a> = (Option<usize>, Vec<&'a str>, Vec<Param>);
 
 impl Override {
     pub(super) fn apply(&self, document: &mut Value) -> Result<(), Diagnostic> {
-        let line = Location::of("--set", &format!("{}={}", self.key, self.value), Some(Path::new("")));
+        let line = Location::of(self.origin, &format!("{}={}", self.key, self.value), Some(Path::new("")));
         let (key_at, value_at) = (line.at(0..self.key.len()), line.at(self.key.len() + 1..usize::MAX));
         let (pass, path, declared) = self.target(document).map_err(|error| Diagnostic::located(&key_at, error))?;
         // `view=2.0` and `file=1,2` are text if text is what the key takes.

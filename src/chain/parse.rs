@@ -6,7 +6,7 @@ use super::keys::{self, ENCODE, INPUT, PASS, TOP};
 use super::wiring::{self, Wires};
 use super::{Chain, Input, InvalidChain, Override, Pass, document, lint};
 use crate::diagnostic::{Diagnostic, Located, Location};
-use crate::effects::{self, Effect, Recipe};
+use crate::effects::{self, Effect, Recipe, Role};
 use crate::graph::Format;
 use crate::params::{Params, Value};
 use crate::pattern::Pattern;
@@ -20,6 +20,12 @@ pub struct Draft {
     pub effect: Option<&'static Effect>,
     pub params: Params,
     pub recipe: Option<Recipe>,
+}
+
+impl Draft {
+    pub fn role(&self) -> Role {
+        self.effect.map_or(Role::Plain, |effect| (effect.role)(&self.params))
+    }
 }
 
 pub fn chain(text: &str, whole: &Location, overrides: &[Override], needs_passes: bool) -> Result<Chain, InvalidChain> {
@@ -140,10 +146,11 @@ fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, encode: &P
     let mut settings = format!("{}{:?} -> {:?}\n", encode.canonical(), wires.source, wires.output);
     let mut passes = Vec::new();
     for (draft, wire) in drafts.into_iter().zip(wires.passes).filter(|(_, wire)| wire.is_used) {
-        let recipe = draft.recipe?;
+        let (role, recipe) = (draft.role(), draft.recipe?);
         let _ =
             writeln!(settings, "{}{:?} -> {:?} {:x}", draft.params.canonical(), wire.reads, wire.writes, recipe.digest);
         passes.push(Pass {
+            role,
             name: draft.name,
             effect: draft.effect?,
             recipe,

@@ -16,7 +16,7 @@ const EXAMPLES: &str = "Examples:
   postfx apply scene.exr --chain bloom_aces_fxaa --set tonemap.ev=1 -o out.jpg
   postfx apply 'shot.####.exr' --chain review -o 'review/shot.####.png' --resume
   postfx apply 'renders/*.exr' --chain thumbnail -o 'thumbs/{stem}.jpg'
-  postfx apply 'shot.####.exr' --chain review --set encode.alpha=false -o - |
+  postfx apply 'shot.####.exr' --chain review -o - |
       ffmpeg -f png_pipe -i - -vf scale=out_color_matrix=bt709 -pix_fmt yuv420p \\
       -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 shot.mp4";
 

@@ -28,7 +28,8 @@ pub struct Reading {
     /// The EXR layer to read, by its full name or last part [default: the beauty]
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
-    /// The input's colour space, whatever its tags say: lin_rec709, acescg, aces2065-1, lin_rec2020, lin_p3d65, srgb and more
+    /// The input's colour space, whatever its tags say: lin_rec709, acescg, aces2065-1, lin_rec2020, lin_p3d65, srgb
+    /// and more
     #[arg(long, value_name = "NAME")]
     input_space: Option<ColorSpace>,
     /// Refuse images of more pixels than this

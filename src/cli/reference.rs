@@ -17,9 +17,8 @@ pub enum Reference {
         markdown: bool,
     },
     /// List the built-in chains, or print one to start from
-    #[command(
-        after_help = "Examples:\n  postfx presets\n  postfx presets cinematic > look.toml\n  postfx presets depth_fog.wgsl > depth_fog.wgsl"
-    )]
+    #[command(after_help = "Examples:\n  postfx presets\n  postfx presets cinematic > look.toml\n  postfx presets \
+         depth_fog.wgsl > depth_fog.wgsl")]
     Presets {
         /// The chain, or a shader that one names
         name: Option<String>,
@@ -32,14 +31,12 @@ pub enum Reference {
         json: bool,
     },
     /// Print the JSON Schema of chain files, for editors
-    #[command(
-        after_help = "Examples:\n  postfx schema > chain.schema.json    # then start a chain with  #:schema ./chain.schema.json"
-    )]
+    #[command(after_help = "Examples:\n  postfx schema > chain.schema.json    # then start a chain with  #:schema \
+         ./chain.schema.json")]
     Schema,
     /// Print a shell's completion script
-    #[command(
-        after_help = "Examples:\n  source <(postfx completions bash)\n  postfx completions fish > ~/.config/fish/completions/postfx.fish"
-    )]
+    #[command(after_help = "Examples:\n  source <(postfx completions bash)\n  postfx completions fish > \
+         ~/.config/fish/completions/postfx.fish")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

@@ -37,7 +37,8 @@ pub fn listen() -> postfx::Result<Arc<AtomicBool>> {
     Ok(stop)
 }
 
-/// Exits at once, without waiting for a GPU driver to tear itself down. After a signal, the status is the shell's for it.
+/// Exits at once, without waiting for a GPU driver to tear itself down. After a signal, the status is the shell's for
+/// it.
 pub fn exit(status: i32) -> ! {
     let signal = SIGNAL.load(Ordering::Relaxed) as i32;
     signal_hook::low_level::exit(if signal == 0 { status } else { 128 + signal })

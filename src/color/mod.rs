@@ -199,6 +199,11 @@ impl ColorState {
         Self { straight: true, ..Self::premultiplied(space) }
     }
 
+    /// Data counts as Rec.709 wherever its channels must be weighed.
+    pub fn primaries(self) -> Primaries {
+        self.space.map_or(Primaries::REC709, |space| space.primaries)
+    }
+
     pub fn is_encoded(self) -> bool {
         self.space.is_some_and(|space| space.transfer != Transfer::Linear)
     }

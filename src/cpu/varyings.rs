@@ -76,8 +76,10 @@ impl Varyings {
             wanted.iter().map(take).collect()
         };
         offers.into_iter().find_map(taken).map(Self).ok_or_else(|| {
-            Error::new("the entry point takes inputs that no full-screen vertex stage gives")
-                .hint("take only @builtin(position) and a uv at @location(0), or add a vertex stage that needs only vertex_index")
+            Error::new("the entry point takes inputs that no full-screen vertex stage gives").hint(
+                "take only @builtin(position) and a uv at @location(0), or add a vertex stage that needs only \
+                 vertex_index",
+            )
         })
     }
 

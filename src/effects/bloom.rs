@@ -7,13 +7,39 @@ pub const EFFECT: Effect = Effect {
     summary: "Makes bright light glow, with the same look at any resolution. It belongs before the tone map.",
     inputs: 1..=1,
     params: &[
-        Param::new("mode", Choice(|| vec!["add", "conserve"]), "`add` adds the glow of the light above the threshold. `conserve` spreads a share of all light, as a lens does, and has no threshold.").or("add"),
-        Param::new("intensity", Number(0.0, 100.0), "The glow's strength; with `conserve`, the share of the light that is spread, up to 1.").or("0.1"),
+        Param::new(
+            "mode",
+            Choice(|| vec!["add", "conserve"]),
+            "`add` adds the glow of the light above the threshold. `conserve` spreads a share of all light, as a \
+             lens does, and has no threshold.",
+        )
+        .or("add"),
+        Param::new(
+            "intensity",
+            Number(0.0, 100.0),
+            "The glow's strength; with `conserve`, the share of the light that is spread, up to 1.",
+        )
+        .or("0.1"),
         threshold::THRESHOLD,
         threshold::KNEE,
-        Param::new("radius", Number(0.001, 4.0), "How far the glow reaches, as a share of the frame's height.").or("0.3"),
-        Param::new("levels", Integer(1.0, 16.0), "Fixes the pyramid's depth instead, which ties the look to the resolution."),
-        Param::new("scatter", Number(0.0, 1.0), "The share of the glow that each level passes on to the next wider one.").or("0.7"),
+        Param::new(
+            "radius",
+            Number(0.001, 4.0),
+            "How far the glow reaches, as a share of the frame's \
+         height.",
+        )
+        .or("0.3"),
+        Param::new(
+            "levels",
+            Integer(1.0, 16.0),
+            "Fixes the pyramid's depth instead, which ties the look to the resolution.",
+        ),
+        Param::new(
+            "scatter",
+            Number(0.0, 1.0),
+            "The share of the glow that each level passes on to the next wider one.",
+        )
+        .or("0.7"),
         downsample::KARIS,
         threshold::CLAMP,
     ],

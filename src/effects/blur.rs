@@ -7,7 +7,8 @@ const DIRECTIONS: &[(&str, [i32; 2])] = &[("both", [1, 1]), ("horizontal", [1, 0
 
 pub const EFFECT: Effect = Effect {
     name: "blur",
-    summary: "Gaussian blur. Unless `taps` is given, a wide one is done at a reduced size and costs no more than a narrow one.",
+    summary: "Gaussian blur. Unless `taps` is given, a wide one is done at a reduced size and costs no more than a \
+     narrow one.",
     inputs: 1..=1,
     params: &[
         Param::new("sigma", Number(0.0, 10000.0), "The standard deviation, in taps.").or("2"),

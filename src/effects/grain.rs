@@ -2,7 +2,8 @@ use super::prelude::*;
 
 pub const EFFECT: Effect = Effect {
     name: "grain",
-    summary: "Adds film grain, which changes with the frame number and is the same on every device. It belongs after FXAA.",
+    summary: "Adds film grain, which changes with the frame number and is the same on every device. \
+     It belongs after FXAA.",
     inputs: 1..=1,
     params: &[
         Param::new(

@@ -8,7 +8,8 @@ const LONGEST_SIDE: f64 = (1 << 24) as f64;
 
 pub const EFFECT: Effect = Effect {
     name: "resize",
-    summary: "Resizes the display window in linear light, without ringing. Give one of `size`, `fit`, `width`, `height` and `scale`, or only `desqueeze`.",
+    summary: "Resizes the display window in linear light, without ringing. \
+     Give one of `size`, `fit`, `width`, `height` and `scale`, or only `desqueeze`.",
     inputs: 1..=1,
     params: &[
         Param::new("size", crate::params::Kind::Size, "Exactly this size, stretching if need be."),
@@ -44,35 +45,25 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         ("scale", params.optional_number("scale").map(Goal::Times)),
     ];
     let mut goals = goals.into_iter().filter_map(|(name, goal)| Some((name, goal?)));
-    let goal = goals.next().map(|(_, goal)| goal);
-    if let Some((second, _)) = goals.next() {
-        return Err(Diagnostic::error(
-            params.at(second),
-            "the new size is given twice",
-            "keep one of `size`, `fit`, `width` with `height`, and `scale`",
-        )
-        .into());
+    let (goal, desqueeze) = (goals.next().map(|(_, goal)| goal), params.flag("desqueeze"));
+    let resolution = params.get("resolution").map(|_| "resolution");
+    let hint = "give one of `size`, `fit`, `width` with `height`, and `scale`";
+    if let Some(second) = goals.next().map(|(name, _)| name).or(goal.and(resolution)) {
+        return Err(Diagnostic::error(params.at(second), "the new size is given twice", hint).into());
     }
-    let desqueeze = params.flag("desqueeze");
+    if goal.is_none() && resolution.is_none() && !desqueeze {
+        return Err(Diagnostic::error(params.at("effect"), "the new size is missing", hint).into());
+    }
     Ok(Recipe::sized(move |graph, inputs, resolution| {
-        let size = match (goal, resolution) {
-            (None, Some(resolution)) => resolution,
-            (Some(_), Some(_)) => {
-                return Err(crate::Error::new("the new size is given twice").hint("remove `resolution`"));
-            }
-            (goal, None) => goal.unwrap_or(Goal::Times(1.0)).size(&graph[inputs[0]], desqueeze),
-        };
+        let size = resolution.unwrap_or_else(|| goal.unwrap_or(Goal::Times(1.0)).size(&graph[inputs[0]], desqueeze));
         // Rows first: a column of taps reads along rows, which is quickest, and leaves fewer to gather from.
         let rows_done = along(graph, inputs[0], 1, size.height);
         let resized = along(graph, rows_done, 0, size.width);
-        if !desqueeze {
-            return Ok(resized);
-        }
-        Ok(graph
-            .per_pixel(Kernel::new(wgsl!("common/copy")), resized)
-            .glue()
-            .traits(|traits| traits.pixel_aspect = 1.0)
-            .add())
+        Ok(if desqueeze {
+            graph.unchanged(resized).glue().traits(|traits| traits.pixel_aspect = 1.0).add()
+        } else {
+            resized
+        })
     }))
 }
 

@@ -2,7 +2,8 @@ use super::prelude::*;
 
 pub const EFFECT: Effect = Effect {
     name: "sharpen",
-    summary: "Contrast-adaptive sharpening: soft detail gains most, and hard edges get no halo. It belongs after the tone map.",
+    summary: "Contrast-adaptive sharpening: soft detail gains most, and hard edges get no halo. \
+     It belongs after the tone map.",
     inputs: 1..=1,
     params: &[Param::new("strength", Number(0.0, 1.0), "0 changes nothing.").or("0.6")],
     role: |_| Role::Encoded,

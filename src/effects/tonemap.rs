@@ -23,15 +23,24 @@ pub const EFFECT: Effect = Effect {
         Param::new(
             "operator",
             Choice(|| OPERATORS.to_vec()),
-            "`aces` is Narkowicz's fit and `aces_hill` Hill's; `aces2` is the true ACES 2.0 output transform; `filmic` is \
+            "`aces` is Narkowicz's fit and `aces_hill` Hill's; `aces2` is the true ACES 2.0 output transform; \
+             `filmic` is \
              Hable's bare curve, and `hable` adds his exposure bias and white point; `agx` is the three.js variant; \
              `neutral` is Khronos PBR Neutral.",
         )
         .or("aces"),
         exposure::EV.or("0"),
-        Param::new("white", Number(0.001, 1e6), "The level that becomes white: 4 for `reinhard_extended`, 11.2 for `hable`."),
+        Param::new(
+            "white",
+            Number(0.001, 1e6),
+            "The level that becomes white: 4 for `reinhard_extended`, 11.2 for `hable`.",
+        ),
         Param::new("look", Choice(|| names(LOOKS)), "A look for `agx`."),
-        Param::new("peak", Integer(500.0, 4000.0), "For `aces2` into PQ, the display's peak in cd/m²: 500, 1000 (the usual), 2000 or 4000."),
+        Param::new(
+            "peak",
+            Integer(500.0, 4000.0),
+            "For `aces2` into PQ, the display's peak in cd/m²: 500, 1000 (the usual), 2000 or 4000.",
+        ),
     ],
     role: |_| Role::ToneMap,
     prepare,

@@ -4,7 +4,8 @@ use crate::image::Size;
 
 pub const EFFECT: Effect = Effect {
     name: "upsample",
-    summary: "Bloom's 9-tap tent filter. It doubles the size of its first input, and adds the result to its second if it has one.",
+    summary: "Bloom's 9-tap tent filter. It doubles the size of its first input, and adds the result to its second \
+     if it has one.",
     inputs: 1..=2,
     params: &[
         Param::new("radius", Number(0.0, 8.0), "The distance between taps, in texels of the first input.").or("1"),

@@ -56,7 +56,8 @@ pub fn vertex_stage(varyings: &Varyings) -> String {
         let _ = write!(values, "{ty}({}), ", components.join(", "));
     }
     format!(
-        "struct Varyings {{ @builtin(position) position: vec4f, {members}}}\nfn varyings(position: vec4f, uv: vec2f) -> Varyings {{ return Varyings(position, {values}); }}\n{}",
+        "struct Varyings {{ @builtin(position) position: vec4f, {members}}}\nfn varyings(position: vec4f, uv: \
+         vec2f) -> Varyings {{ return Varyings(position, {values}); }}\n{}",
         include_str!("../../shaders/gpu/triangle.wgsl")
     )
 }

@@ -65,7 +65,7 @@ impl Graph {
             (None, None) => tex,
         };
 
-        let keeps_alpha = self.file.has_alpha() && self.encode.alpha;
+        let keeps_alpha = self.file.has_alpha() && self.encode.alpha != Some(false);
         if !keeps_alpha && !self[tex].opaque {
             tex = self.over_black(tex);
         }
@@ -102,7 +102,6 @@ impl Graph {
     /// Premultiplied light is already the picture over black, so only alpha has to go.
     fn over_black(&mut self, tex: Tex) -> Tex {
         let tex = self.linear(tex);
-        let kernel = Kernel::new(include_str!("../../shaders/common/copy.wgsl"));
-        self.per_pixel(kernel, tex).glue().traits(|traits| traits.opaque = true).add()
+        self.unchanged(tex).glue().traits(|traits| traits.opaque = true).add()
     }
 }

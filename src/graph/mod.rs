@@ -147,7 +147,12 @@ impl Graph {
     }
 
     pub fn copy(&mut self, input: Tex) -> Tex {
-        self.per_pixel(Kernel::new(include_str!("../../shaders/common/copy.wgsl")), input).add()
+        self.unchanged(input).add()
+    }
+
+    /// Starts a node that passes its input on.
+    pub fn unchanged(&mut self, input: Tex) -> Draft<'_> {
+        self.per_pixel(Kernel::new(include_str!("../../shaders/common/copy.wgsl")), input)
     }
 
     fn draft(&mut self, work: Work, like: Tex, read: Read) -> Draft<'_> {

@@ -36,9 +36,8 @@ impl Traits {
         [0, 1].map(|axis| self.frame_origin[axis] + self.frame_size[axis] / 2.0)
     }
 
-    /// Data counts as Rec.709 wherever a pass must weigh its channels.
     pub fn primaries(&self) -> Primaries {
-        self.color.space.map_or(Primaries::REC709, |space| space.primaries)
+        self.color.primaries()
     }
 }
 

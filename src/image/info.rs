@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::{Image, ImageFile, ReadOptions, Rect, exr};
 use crate::Result;
-use crate::color::Primaries;
 use crate::text::printable;
 
 /// A description of an image file and statistics of one layer.
@@ -142,13 +141,7 @@ impl Extent {
 
 impl Statistics {
     fn new(image: &Image) -> Self {
-        let weights = image
-            .header
-            .color
-            .space
-            .map_or(Primaries::REC709, |space| space.primaries)
-            .luminance()
-            .map(|weight| weight as f32);
+        let weights = image.header.color.primaries().luminance().map(|weight| weight as f32);
         let measure_row = |y| {
             let [red, green, blue, _] = image.pixels.rgba_lines(y);
             let luminance = |((r, g), b): ((&f32, &f32), &f32)| weights[0] * r + weights[1] * g + weights[2] * b;

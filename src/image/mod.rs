@@ -116,11 +116,11 @@ impl Image {
 
     /// The pixels as stored, row by row from the top, with integers scaled to span 0 to 1.
     pub fn to_rgba(&self) -> Vec<[f32; 4]> {
-        let row = |y| {
-            let lines = self.pixels.rgba_lines(y);
-            (0..self.size().width).map(move |x| std::array::from_fn(|channel| lines[channel][x]))
-        };
-        (0..self.size().height).flat_map(row).collect()
+        let mut rgba = Vec::with_capacity(self.size().area() as usize);
+        for [red, green, blue, alpha] in (0..self.size().height).map(|y| self.pixels.rgba_lines(y)) {
+            rgba.extend((0..self.size().width).map(|x| [red[x], green[x], blue[x], alpha[x]]));
+        }
+        rgba
     }
 
     /// Whether it has an alpha channel, if only an opaque one.

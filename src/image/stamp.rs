@@ -51,10 +51,11 @@ impl Stamp {
         }
     }
 
-    /// Whether the file bears this stamp and is, byte for byte, what was written.
-    pub fn vouches_for(self, path: &Path) -> bool {
+    /// Whether the file bears one of these stamps and is, byte for byte, what was written.
+    pub fn any_vouches(stamps: &[Self], path: &Path) -> bool {
         let Some(bytes) = path.is_file().then(|| std::fs::read(path).ok()).flatten() else { return false };
-        self.find(&bytes).is_some_and(|digits| bytes[digits..].starts_with(checksum(&bytes, digits, &[]).as_bytes()))
+        let digits = stamps.iter().find_map(|stamp| stamp.find(&bytes));
+        digits.is_some_and(|digits| bytes[digits..].starts_with(checksum(&bytes, digits, &[]).as_bytes()))
     }
 }
 

@@ -100,7 +100,9 @@ fn webp(image: &Image, channels: usize, stamp: &str) -> Result<Vec<Vec<u8>>> {
         encoder.set_icc_profile(profile);
     }
     let xmp = format!(
-        r#"<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreatorTool="{stamp}"/></rdf:RDF></x:xmpmeta>"#
+        "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'>\
+         <rdf:Description rdf:about='' xmlns:xmp='http://ns.adobe.com/xap/1.0/' xmp:CreatorTool='{stamp}'/>\
+         </rdf:RDF></x:xmpmeta>"
     );
     encoder.set_xmp_metadata(xmp.into_bytes());
     let color = if channels == 4 { image_webp::ColorType::Rgba8 } else { image_webp::ColorType::Rgb8 };

@@ -99,7 +99,8 @@ impl Kind {
             Self::Choice(choices) => json!({ "enum": choices() }),
             Self::Text | Self::File => json!({ "type": "string", "minLength": 1 }),
             Self::Size => {
-                json!({ "anyOf": [{ "type": "string", "pattern": "^ *[0-9]+ *[xX×] *[0-9]+ *$" }, fixed_list(json!({ "type": "integer", "minimum": 1 }), 2)] })
+                let sides = fixed_list(json!({ "type": "integer", "minimum": 1 }), 2);
+                json!({ "anyOf": [{ "type": "string", "pattern": "^ *[0-9]+ *[xX×] *[0-9]+ *$" }, sides] })
             }
             Self::Names => {
                 json!({ "anyOf": [{ "type": "string" }, { "type": "array", "items": { "type": "string" } }] })

@@ -1,11 +1,9 @@
 //! The images that one run of a chain reads, and the canvas that they share.
 
-use std::path::PathBuf;
-
-use crate::chain::{Chain, Input};
+use crate::chain::Chain;
 use crate::color::ColorState;
 use crate::image::{Image, ImageFile, ReadOptions, Rect};
-use crate::pattern::{Pattern, frame_in_name};
+use crate::pattern::frame_in_name;
 use crate::{Error, Result};
 
 /// The source image, and the chain's further inputs.
@@ -22,18 +20,6 @@ pub struct Frame {
 impl From<Image> for Frame {
     fn from(source: Image) -> Self {
         Self { images: vec![source], number: 0, ev: None }
-    }
-}
-
-impl Input {
-    /// The file that it reads for a frame, if that is not the source's.
-    pub(crate) fn path(&self, frame: i64) -> Option<PathBuf> {
-        let file = self.file.as_ref()?;
-        Some(
-            Pattern::parse(file)
-                .filter(|_| !file.is_file())
-                .map_or_else(|| file.clone(), |pattern| pattern.path(frame)),
-        )
     }
 }
 

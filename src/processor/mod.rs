@@ -2,6 +2,7 @@
 
 mod device;
 mod frame;
+mod warnings;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -109,10 +110,7 @@ impl Processor {
             (Some(_), Some(ev)) => Some(ev),
             (Some((meter, _)), None) => Some(meter.ev(self.level(frame)?.map(|level| (level, 1.0)))),
         };
-        let (format, settings) = match target {
-            Target::File(format) => (format, self.chain.encode),
-            _ => (FileFormat::Exr, Encode { keep_layers: false, ..Encode::DEFAULT }),
-        };
+        let (format, settings) = self.chain.encoding(&target);
         let keeps_data_window = format == FileFormat::Exr;
         let canvases = frame.on_canvas(&self.chain, keeps_data_window, self.options.read.max_pixels)?;
         let executable =
@@ -135,7 +133,7 @@ impl Processor {
         let image = Image { pixels: executed.pixels, header, survey: Default::default(), opaque }.rewindowed(window)?;
         let fallback =
             executed.fell_back.then(|| format!("{}, so the CPU engine did the work", executed.device.reason));
-        let warnings = self.repairs(frame).chain(clipping(&plan, frame, values.gain)).chain(fallback).collect();
+        let warnings = warnings::of(&self.chain, &plan, frame, values.gain).chain(fallback).collect();
         Ok(Rendered {
             image,
             device: executed.device,
@@ -168,18 +166,6 @@ impl Processor {
         };
         planned.get_or_init(plan).clone()
     }
-
-    fn repairs(&self, frame: &Frame) -> impl Iterator<Item = String> {
-        self.chain.textures().zip(&frame.images).enumerate().filter_map(|(index, (name, image))| {
-            let [x, y] = image.survey.repaired_at.first()?;
-            let place = if index == 0 { String::new() } else { format!(" in `{name}`") };
-            let first = if image.survey.repaired == 1 { "at" } else { "the first at" };
-            Some(format!(
-                "repaired {} of NaN or infinity{place}, {first} ({x}, {y})",
-                crate::text::count(image.survey.repaired as usize, "pixel")
-            ))
-        })
-    }
 }
 
 /// The header of a plan's result, and the data window that an EXR of it gets.
@@ -194,25 +180,6 @@ fn result_header(source: &Header, canvas: Rect, plan: &Plan) -> (Header, Rect) {
     }
     let data_window = Rect::at_origin(traits.size).relative_to(frame);
     (Header { data_window, display_window: Rect::at_origin(frame.size), ..header }, data_window)
-}
-
-/// Says where highlights are first cut off, if the source has any that are.
-fn clipping(plan: &Plan, frame: &Frame, metered_gain: f32) -> Option<String> {
-    /// Less than this over the top is under half a code.
-    const SLACK: f64 = 1.004;
-    plan.clips.iter().find_map(|clip| {
-        let peak = f64::from(frame.images[0].survey.peak)
-            * clip.headroom.gain
-            * if clip.headroom.metered { metered_gain.into() } else { 1.0 };
-        let place = clip.pass.as_ref().map_or("in the output".into(), |pass| format!("at pass `{pass}`"));
-        (peak > SLACK).then(|| {
-            format!(
-                "HDR light up to {:.1} stops above white {} {place}; add a tone map first, such as --chain aces_fxaa",
-                peak.log2(),
-                clip.fate
-            )
-        })
-    })
 }
 
 impl Rendered {

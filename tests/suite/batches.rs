@@ -195,7 +195,7 @@ fn pipes_carry_frames_in_order() {
 
     // One layout throughout, though only the last frame needs alpha.
     Picture::new(40, 30, |_, _| [0.1, 0.1, 0.1, 0.5]).save(folder.path("in/s.0009.exr"));
-    let stream = folder.postfx("apply in/s.####.exr -o -").ok().bytes;
+    let stream = folder.postfx("apply in/s.####.exr --set encode.alpha=true -o -").ok().bytes;
     let colour_types: Vec<u8> =
         stream.windows(14).filter(|bytes| bytes.starts_with(b"IHDR")).map(|bytes| bytes[13]).collect();
     assert_eq!(colour_types, [6; 9]);
@@ -318,12 +318,18 @@ fn a_pipe_is_never_half_read() {
 }
 
 #[test]
-fn a_stream_without_alpha_is_the_picture_over_black() {
+fn a_piped_shot_lies_over_black_and_a_piped_picture_keeps_its_alpha() {
     let folder = Folder::new();
     for name in ["s.1.exr", "s.2.exr"] {
         Picture::new(4, 4, |_, _| [0.18, 0.18, 0.18, 0.25]).save(folder.path(name));
     }
-    let stream = folder.postfx("apply s.#.exr --set encode.alpha=false -o -").ok().bytes;
-    folder.write("first.png", &stream);
-    assert_eq!(folder.picture("first.png").codes(0, 0), [118, 118, 118, 255]);
+    for (arguments, codes) in [
+        ("s.#.exr", [118, 118, 118, 255]),
+        ("s.#.exr --frames 2", [118, 118, 118, 255]),
+        ("s.1.exr --set encode.alpha=false", [118, 118, 118, 255]),
+        ("s.1.exr", [221, 221, 221, 64]),
+    ] {
+        folder.write("first.png", folder.postfx(&format!("apply {arguments} -o -")).ok().bytes);
+        assert_eq!(folder.picture("first.png").codes(0, 0), codes, "{arguments}");
+    }
 }

@@ -52,6 +52,8 @@ fn each_error_of_the_graph() {
 fn each_error_of_a_value() {
     for (short, expected) in [
         ("blom", "error 2: unknown effect `blom` … did you mean `bloom`"),
+        ("resize", "error 2: the new size is missing … `fit`"),
+        ("resize scale=2 resolution=0.5", "error 4: the new size is given twice"),
         ("Bloom", "error 2 … did you mean `bloom`"),
         ("bloom intensty=1", "error 3: unknown key `intensty` … did you mean `intensity`"),
         ("tonemap operator='acse'", "error 3 … did you mean `aces`"),

@@ -94,7 +94,13 @@ fn a_gpu_that_is_asked_for_never_falls_back() {
     Picture::flat(postfx::adapters()[0].max_side as usize + 1, 1, 0.5).save(folder.path("wide.exr"));
     folder.postfx("apply wide.exr --chain reinhard -o out.png --device gpu").fails(&["does not fit", "--device cpu"]);
     assert_eq!(
-        folder.postfx("apply wide.exr --chain reinhard -o out.png --device auto --report -").ok().json()["device"]["kind"],
+        folder
+            .postfx(
+                "apply wide.exr --chain reinhard -o out.png --device auto --report \
+         -"
+            )
+            .ok()
+            .json()["device"]["kind"],
         "cpu"
     );
     assert!(folder.postfx("devices").ok().out.contains(&postfx::adapters()[0].name));
@@ -151,7 +157,12 @@ fn a_sheet_has_a_labelled_tile_for_each_pair_of_values() {
     let folder = Folder::new();
     Picture::flat(200, 100, 0.18).save(folder.path("in.exr"));
     folder.write("chain.toml", toml("scale | tonemap"));
-    folder.postfx("sheet in.exr --chain chain.toml --vary tonemap.operator=aces,reinhard,hable --vary scale.factor=1,[5.5556,0,0] -o sheet.png").ok();
+    folder
+        .postfx(
+            "sheet in.exr --chain chain.toml --vary tonemap.operator=aces,reinhard,hable --vary \
+     scale.factor=1,[5.5556,0,0] -o sheet.png",
+        )
+        .ok();
     let sheet = folder.picture("sheet.png");
     let tile = |column: isize, row: isize| {
         sheet.codes((2 * column + 1) * sheet.width as isize / 6, (2 * row + 1) * sheet.height as isize / 4)
@@ -206,4 +217,21 @@ fn every_subcommand_has_examples_a_man_page_and_completions() {
     }
     assert!(folder.postfx("effects bloom").ok().out.contains("intensity (0.1)"));
     folder.postfx("effects blom").fails(&["did you mean `bloom`"]);
+}
+
+#[test]
+fn a_second_tone_map_is_pointed_out() {
+    let folder = Folder::new();
+    Picture::ramp().save(folder.path("render.exr"));
+    folder.postfx("apply render.exr --chain reinhard -o mapped.exr --strict").ok();
+    folder.postfx("apply mapped.exr -o plain.png --strict").ok();
+    folder.postfx("apply mapped.exr --chain reinhard -o twice.png --strict").fails(&["already tone-mapped"]);
+}
+
+#[test]
+fn errors_name_the_flag_or_file_that_was_given() {
+    let folder = Folder::new();
+    folder.postfx("sheet in.exr --vary tonemap.ev=0,high -o out.png").fails(&["--vary:1:"]);
+    let missing = folder.postfx("check nowhere.toml").fails(&["nowhere.toml: there is no such chain file"]);
+    assert!(!missing.err.contains('│'), "{}", missing.err);
 }

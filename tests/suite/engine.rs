@@ -11,11 +11,14 @@ const TABLE = array(3.0, 1.0, 4.0, 1.5, 9.0);
 var<private> counter = 2;
 override gain = 1.5;
 fn halves(n: u32) -> vec4f { return vec4f(f32(n & 0xffff), f32(n >> 16), 0.0, 0.0); }
-fn bump(target_value: ptr<function, vec2f>, by: f32) { (*target_value).y += by; if by > 0.5 { return; } (*target_value).x -= 1.0; }
+fn bump(target_value: ptr<function, vec2f>, by: f32) { (*target_value).y += by; if by > 0.5 { return; \
+} (*target_value).x -= 1.0; }
 fn tick() -> bool { counter++; return counter > 3; }
 fn first_over(limit: f32) -> i32 { for (var i = 0; i < 5; i++) { if TABLE[i] > limit { return i; } } return -1; }
-fn collatz(start: u32) -> f32 { var n = start; var steps = 0.0; loop { if n <= 1 { return steps; } n = select(3 * n + 1, n / 2, n % 2 == 0); steps += 1.0; } return -1.0; }
-fn texel(from_image: texture_2d<f32>, at: vec2i) -> vec4f { return textureLoad(from_image, clamp(at, vec2i(0), vec2i(textureDimensions(from_image)) - 1), 0); }
+fn collatz(start: u32) -> f32 { var n = start; var steps = 0.0; loop { if n <= 1 { return steps; \
+} n = select(3 * n + 1, n / 2, n % 2 == 0); steps += 1.0; } return -1.0; }
+fn texel(from_image: texture_2d<f32>, at: vec2i) -> vec4f { return textureLoad(from_image, clamp(at, vec2i(0), \
+vec2i(textureDimensions(from_image)) - 1), 0); }
 ";
 
 /// Runs function bodies, each on a row of its own. They have `v` and its parts `a` to `d`, the pixel `p`, the integers
@@ -30,7 +33,8 @@ fn results(bodies: &[String], input: &Picture) -> Vec<Picture> {
         .collect();
     let cases: String = (0..bodies.len()).map(|row| format!("case {row}: {{ return row{row}(p); }}\n")).collect();
     let main = format!(
-        "@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {{ let p = vec2i(at.xy); switch p.y {{ {cases} default: {{ return vec4f(); }} }} }}"
+        "@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {{ let p = vec2i(at.xy); \
+         switch p.y {{ {cases} default: {{ return vec4f(); }} }} }}"
     );
     let folder = Folder::new();
     let file = folder.write("test.wgsl", [PRELUDE, &functions, &main].concat());
@@ -70,26 +74,42 @@ fn constructs_agree() {
         [
             "var r = v; r.x = d; r[j & 3] += 1.0; return r.wzyx * r[i & 3];",
             "let m = mat3x2f(v.xy, v.zw, v.yz); return vec4f(m * v.xyz, (v.xy * m).xz);",
-            "let m = mat2x3f(v.xyz, v.wzy) * mat3x2f(v.xy, v.zw, v.yz); return vec4f((m + m * 2.0 - transpose(m))[u32(a * 3.0)], 1.0);",
+            "let m = mat2x3f(v.xyz, v.wzy) * mat3x2f(v.xy, v.zw, v.yz); \
+             return vec4f((m + m * 2.0 - transpose(m))[u32(a * 3.0)], 1.0);",
             "var m = mat2x2f(); m[i & 1][j & 1] = c; m[0] += v.xy; return vec4f(m[0], m[1]);",
-            "var pair = Pair(v.xy, array(b, c, d)); pair.rest[u32(a * 3.0)] = 7.0; let copy = pair; return vec4f(copy.first, copy.rest[1], pair.rest[u32(d * 3.0)]);",
-            "var grid: array<array<vec2f, 3>, 2>; grid[i & 1][u32(c * 3.0)].y = d; return vec4f(grid[j & 1][1], grid[1][u32(b * 3.0)]);",
+            "var pair = Pair(v.xy, array(b, c, d)); pair.rest[u32(a * 3.0)] = 7.0; let copy = pair; \
+             return vec4f(copy.first, copy.rest[1], pair.rest[u32(d * 3.0)]);",
+            "var grid: array<array<vec2f, 3>, 2>; grid[i & 1][u32(c * 3.0)].y = d; \
+             return vec4f(grid[j & 1][1], grid[1][u32(b * 3.0)]);",
             "return vec4f(TABLE[u32(a * 5.0)], f32(first_over(b * 10.0)), gain, 0.0);",
             "var x = v.xy; bump(&x, c); let alias_of = &x; (*alias_of).x *= 2.0; return vec4f(x, x);",
-            "counter = 2; let both = a > 0.5 && tick(); let either = b > 0.5 || tick(); return vec4f(f32(both), f32(either), f32(counter), 0.0);",
-            "if a < 0.3 { return v; } else if a < 0.6 { if b < 0.5 { return -v; } } else { return v * v; } return v + 1.0;",
-            "var r = 1.0; switch j { case -3, 0, 5: { r = a; } case 1: { if c < 0.5 { break; } r = b; } case 2, default: { r = -c; } case 3: { return v; } } return vec4f(r);",
-            "var r = 0.0; for (var k = 0; k < i; k++) { if k % 3 == 1 { continue; } if f32(k) > 20.0 * b { break; } r += f32(k); } return vec4f(r);",
-            "var r = 0.0; for (var k = 0; k < 6; k++) { switch (k + j) & 3 { case 0: { continue; } case 1: { break; } default: { r += a; } } r *= 1.5; } return vec4f(r);",
-            "var k = 0; loop { k += 2; if k == j { continue; } k++; continuing { let twice = 2 * k; break if twice > i; } } return vec4f(f32(k));",
-            "var x = a; var y = b; var k = j; while k > 0 { let old = x; x = y; y = old + 1.0; k--; } return vec4f(x, y, 0.0, 0.0);",
-            "var r = 0; for (var y = 0; y < j; y++) { var fresh: i32; for (var x = y; x < i / 2; x++) { if x == 11 { return vec4f(f32(r)); } fresh += x; } r += fresh; } return vec4f(f32(r), 1.0, 0.0, 0.0);",
-            "var r = 0.0; for (var k = 0; k < 300; k++) { r += a * 0.25; } return vec4f(r, collatz(u32(b * 40.0)), 0.0, 0.0);",
+            "counter = 2; let both = a > 0.5 && tick(); let either = b > 0.5 || tick(); \
+             return vec4f(f32(both), f32(either), f32(counter), 0.0);",
+            "if a < 0.3 { return v; } else if a < 0.6 { if b < 0.5 { return -v; } } else { return v * v; \
+             } return v + 1.0;",
+            "var r = 1.0; switch j { case -3, 0, 5: { r = a; } case 1: { if c < 0.5 { break; } r = b; \
+             } case 2, default: { r = -c; } case 3: { return v; } } return vec4f(r);",
+            "var r = 0.0; for (var k = 0; k < i; k++) { if k % 3 == 1 { continue; } if f32(k) > 20.0 * b { break; \
+             } r += f32(k); } return vec4f(r);",
+            "var r = 0.0; for (var k = 0; k < 6; k++) { switch (k + j) & 3 { case 0: { continue; } case 1: { break; \
+             } default: { r += a; } } r *= 1.5; } return vec4f(r);",
+            "var k = 0; loop { k += 2; if k == j { continue; } k++; continuing { let twice = 2 * k; \
+             break if twice > i; } } return vec4f(f32(k));",
+            "var x = a; var y = b; var k = j; while k > 0 { let old = x; x = y; y = old + 1.0; k--; \
+             } return vec4f(x, y, 0.0, 0.0);",
+            "var r = 0; for (var y = 0; y < j; y++) { var fresh: i32; for (var x = y; x < i / 2; \
+             x++) { if x == 11 { return vec4f(f32(r)); } fresh += x; } r += fresh; \
+             } return vec4f(f32(r), 1.0, 0.0, 0.0);",
+            "var r = 0.0; for (var k = 0; k < 300; k++) { r += a * 0.25; \
+             } return vec4f(r, collatz(u32(b * 40.0)), 0.0, 0.0);",
             "if a < 0.2 { discard; } return v;",
             "return vec4f(select(v, -v, v.wzyx > v).xy, f32(any(v > vec4f(0.9))), f32(all(!(v < vec4f(0.1)))));",
-            "return vec4f(vec4<bool>(a <= b, c >= d, i != j, bool(j)) == vec4<bool>((i < j), i >= j, n > 77777777u, u32(i) <= u32(j)));",
-            "return texel(image, p + vec2i(j, i)) + texel(image, p * 2 - 7) + texel(image, (p + 1) / 2) + texel(image, vec2i(3, p.x % 4));",
-            "var sum = vec4f(); for (var k = -9; k < 9; k++) { if a < 0.9 { sum += texel(image, p + vec2i(k, 0)) * f32(k) * b; } } return sum;",
+            "return vec4f(vec4<bool>(a <= b, c >= d, i != j, bool(j)) == vec4<bool>((i < j), i >= j, n > 77777777u, \
+             u32(i) <= u32(j)));",
+            "return texel(image, p + vec2i(j, i)) + texel(image, p * 2 - 7) + texel(image, (p + 1) / 2) + \
+             texel(image, vec2i(3, p.x % 4));",
+            "var sum = vec4f(); for (var k = -9; k < 9; k++) { if a < 0.9 { sum += texel(image, p + vec2i(k, 0)) * \
+             f32(k) * b; } } return sum;",
             "return vec4f(vec2f(textureDimensions(image)), f32(textureNumLevels(image)), 0.0);",
             "return textureGather(1, image, image_sampler, (vec2f(p) + 0.8) / vec2f(textureDimensions(image)));",
         ],
@@ -102,9 +122,12 @@ fn branches_that_few_pixels_take_agree() {
     // The engine packs such pixels into a narrow strip, or sets them aside.
     let bodies = [
         "if a < _ { return sin(v) + texel(image, p + vec2i(j, 0)); } return v;",
-        "var r = v; if a < _ { r.x = collatz(u32(b * 40.0)); if c < 0.1 { r.y = atan(d) + asin(b); } } return r * r.wzyx;",
-        "var r = v; for (var k = 0; k < j + 8; k++) { if fract(a * f32(k + 7)) < _ { r = cos(r) * TABLE[k % 5]; r = sin(r) * 0.1; } } return r;",
-        "var r = b; if a < _ { r = pow(c, d) + exp(d); } let s = r + 1.0; if a < _ { r = log(r + s) / sqrt(s); } return vec4f(r, s, v.xy);",
+        "var r = v; if a < _ { r.x = collatz(u32(b * 40.0)); if c < 0.1 { r.y = atan(d) + asin(b); \
+         } } return r * r.wzyx;",
+        "var r = v; for (var k = 0; k < j + 8; k++) { if fract(a * f32(k + 7)) < _ { r = cos(r) * TABLE[k % 5]; \
+         r = sin(r) * 0.1; } } return r;",
+        "var r = b; if a < _ { r = pow(c, d) + exp(d); } let s = r + 1.0; if a < _ { r = log(r + s) / sqrt(s); \
+         } return vec4f(r, s, v.xy);",
     ];
     let each_share = |body: &'static str| ["0.02", "0.1", "0.24", "0.4"].map(|share| body.replace('_', share));
     // WGSL asks only 2^-11 of the trigonometric functions.
@@ -113,39 +136,59 @@ fn branches_that_few_pixels_take_agree() {
 
 #[test]
 fn filtered_samples_agree() {
-    let samples = "textureSampleLevel(image, image_sampler, v.xy * 1.2 - 0.1, 0.0); textureSampleLevel(image, image_sampler, v.zw, 0.0, vec2i(2, -1));
-        textureSampleGrad(image, image_sampler, v.xy, vec2f(), vec2f()); textureSampleBaseClampToEdge(image, image_sampler, v.xz)";
+    let samples = "textureSampleLevel(image, image_sampler, v.xy * 1.2 - 0.1, 0.0); \
+     textureSampleLevel(image, image_sampler, v.zw, 0.0, vec2i(2, -1));
+        textureSampleGrad(image, image_sampler, v.xy, vec2f(), vec2f()); \
+        textureSampleBaseClampToEdge(image, image_sampler, v.xz)";
     // A GPU may weigh texels in steps of 1/256 on each axis.
     assert_devices_agree(returning("_", samples), 2.0 / 256.0);
 }
 
 #[test]
 fn float_built_ins_agree() {
-    let exact = "abs(v - 0.5); min(v, v.yzwx); max(v, v.yzwx); clamp(v, vec4f(0.2), v.wzyx + 0.2); saturate(v * 3.0 - 1.0); ceil(v * 9.0 - 4.0);
-        floor(v * 9.0 - 4.0); round(floor(v * 16.0) * 0.5 - 4.0); fract(v * 9.0 - 4.0); trunc(v * 9.0 - 4.0); sign(floor(v * 3.0) - 1.0); step(v, v.yzwx);
-        mix(v, v.yzwx, a * 2.0); fma(v, v.yzwx, v); smoothstep(vec4f(0.2), vec4f(0.7), v); sqrt(v); inverseSqrt(v); exp(v * 4.0); exp2(-v * 9.0); log(v);
-        log2(v); pow(v, v.yzwx * 3.0); radians(v); degrees(v); (v * 9.0 - 4.0) % 1.5; v / v.yzwx; modf(a * 9.0 - 4.0).fract; modf(v * 9.0 - 4.0).whole;
-        frexp(v - 0.5).fract; frexp(v * 99.0).exp; ldexp(v, vec4i(j)); dot(v.xyz, v.wzy); length(v.xy); length(a - b); distance(v.xyz, v.wxy);
-        normalize(v.xyz), 0.0; cross(v.xyz, v.wzx), 0.0; faceForward(v, v - 0.5, v.yzwx); reflect(v.xy, normalize(v.zw)), v.xy;
-        refract(normalize(v.xyz), normalize(-v.wzx), 0.8), 1.0; determinant(mat2x2f(v.xy, v.zw)); determinant(mat3x3f(v.xyz, v.wxy, v.zzx));
-        determinant(mat4x4f(v, v.yzwx, v * v, v.wwyx)); unpack4x8unorm(n); unpack4x8snorm(n); unpack2x16unorm(n), unpack2x16snorm(n);
-        unpack2x16float(n & 0xbfffbfffu), v.xy; unpack4xI8(n); unpack4xU8(n); vec4i(v * 9.0 - 4.0); vec4u(v * 9.0); f32(n); bitcast<f32>(bitcast<i32>(a) + 4096)";
+    let exact = "abs(v - 0.5); min(v, v.yzwx); max(v, v.yzwx); clamp(v, vec4f(0.2), v.wzyx + 0.2); \
+     saturate(v * 3.0 - 1.0); ceil(v * 9.0 - 4.0);
+        floor(v * 9.0 - 4.0); round(floor(v * 16.0) * 0.5 - 4.0); fract(v * 9.0 - 4.0); trunc(v * 9.0 - 4.0); \
+        sign(floor(v * 3.0) - 1.0); step(v, v.yzwx);
+        mix(v, v.yzwx, a * 2.0); fma(v, v.yzwx, v); smoothstep(vec4f(0.2), vec4f(0.7), v); sqrt(v); inverseSqrt(v); \
+        exp(v * 4.0); exp2(-v * 9.0); log(v);
+        log2(v); pow(v, v.yzwx * 3.0); radians(v); degrees(v); (v * 9.0 - 4.0) % 1.5; v / v.yzwx; \
+        modf(a * 9.0 - 4.0).fract; modf(v * 9.0 - 4.0).whole;
+        frexp(v - 0.5).fract; frexp(v * 99.0).exp; ldexp(v, vec4i(j)); dot(v.xyz, v.wzy); length(v.xy); \
+        length(a - b); distance(v.xyz, v.wxy);
+        normalize(v.xyz), 0.0; cross(v.xyz, v.wzx), 0.0; faceForward(v, v - 0.5, v.yzwx); \
+        reflect(v.xy, normalize(v.zw)), v.xy;
+        refract(normalize(v.xyz), normalize(-v.wzx), 0.8), 1.0; determinant(mat2x2f(v.xy, v.zw)); \
+        determinant(mat3x3f(v.xyz, v.wxy, v.zzx));
+        determinant(mat4x4f(v, v.yzwx, v * v, v.wwyx)); unpack4x8unorm(n); unpack4x8snorm(n); \
+        unpack2x16unorm(n), unpack2x16snorm(n);
+        unpack2x16float(n & 0xbfffbfffu), v.xy; unpack4xI8(n); unpack4xU8(n); vec4i(v * 9.0 - 4.0); vec4u(v * 9.0); \
+        f32(n); bitcast<f32>(bitcast<i32>(a) + 4096)";
     assert_devices_agree(returning("vec4f(_)", exact), 2e-5);
     // WGSL asks only 2^-11 of the trigonometric functions, and lets a half round either way.
-    let loose = "sin(v * 6.0 - 3.0); cos(v * 6.0 - 3.0); tan(v * 2.0 - 1.0); asin(v * 2.0 - 1.0); acos(v * 2.0 - 1.0); atan(v * 9.0 - 4.0);
-        atan2(v - 0.5, v.yzwx - 0.5); sinh(v * 4.0 - 2.0); cosh(v * 4.0 - 2.0); tanh(v * 8.0 - 4.0); asinh(v * 8.0 - 4.0); acosh(v * 4.0 + 1.0);
+    let loose = "sin(v * 6.0 - 3.0); cos(v * 6.0 - 3.0); tan(v * 2.0 - 1.0); asin(v * 2.0 - 1.0); \
+     acos(v * 2.0 - 1.0); atan(v * 9.0 - 4.0);
+        atan2(v - 0.5, v.yzwx - 0.5); sinh(v * 4.0 - 2.0); cosh(v * 4.0 - 2.0); tanh(v * 8.0 - 4.0); \
+        asinh(v * 8.0 - 4.0); acosh(v * 4.0 + 1.0);
         atanh(v * 1.8 - 0.9); quantizeToF16(v - 0.5); unpack2x16float(pack2x16float(v.xy - 0.5)), v.xy";
     assert_devices_agree(returning("vec4f(_)", loose), 2f64.powi(-10));
 }
 
 #[test]
 fn integer_built_ins_agree() {
-    let expressions = "i + j * 77777777; -i - j; i / j; i % j; i / 8; i % 8; n / u32(j & 7); n % u32(j & 7); n / 16; abs(i); sign(j); min(i, j); max(n, u32(i));
-        clamp(i, -5, 9); i << u32(j & 31); i >> u32(j & 31); n >> u32(i & 31); ~n ^ (u32(i) | 5) & n; dot(vec2i(i, j), vec2i(j, 3)); countOneBits(n);
-        reverseBits(n); countLeadingZeros(n >> u32(i & 31)); countTrailingZeros(i); firstLeadingBit(i); firstLeadingBit(u32(j & 7)); firstTrailingBit(j);
-        extractBits(n, u32(i & 31), u32(j + 8)); extractBits(i32(n), u32(i & 31), u32(j + 8)); insertBits(n, u32(i), u32(i & 31), u32(j + 8));
-        pack4x8unorm(v * 1.25); pack4x8snorm(v * 2.5 - 1.0); pack2x16unorm((vec2f(vec2i(i, j)) * 700.0 + 0.7) / 65535.0); pack2x16snorm((vec2f(vec2i(i, j)) * 700.0 + 0.7) / 32767.0); pack4xI8(vec4i(i, j, i * 9, 1)); pack4xU8(vec4u(n));
-        pack4xI8Clamp(vec4i(i, j, i * 9, 1)); pack4xU8Clamp(vec4u(u32(i), u32(j), 3, 300)); dot4I8Packed(n, n * 3); dot4U8Packed(n, n * 3);
+    let expressions = "i + j * 77777777; -i - j; i / j; i % j; i / 8; i % 8; n / u32(j & 7); n % u32(j & 7); \
+     n / 16; abs(i); sign(j); min(i, j); max(n, u32(i));
+        clamp(i, -5, 9); i << u32(j & 31); i >> u32(j & 31); n >> u32(i & 31); ~n ^ (u32(i) | 5) & n; \
+        dot(vec2i(i, j), vec2i(j, 3)); countOneBits(n);
+        reverseBits(n); countLeadingZeros(n >> u32(i & 31)); countTrailingZeros(i); firstLeadingBit(i); \
+        firstLeadingBit(u32(j & 7)); firstTrailingBit(j);
+        extractBits(n, u32(i & 31), u32(j + 8)); extractBits(i32(n), u32(i & 31), u32(j + 8)); \
+        insertBits(n, u32(i), u32(i & 31), u32(j + 8));
+        pack4x8unorm(v * 1.25); pack4x8snorm(v * 2.5 - 1.0); pack2x16unorm((vec2f(vec2i(i, j)) * 700.0 + 0.7) / \
+        65535.0); pack2x16snorm((vec2f(vec2i(i, j)) * 700.0 + 0.7) / 32767.0); pack4xI8(vec4i(i, j, i * 9, 1)); \
+        pack4xU8(vec4u(n));
+        pack4xI8Clamp(vec4i(i, j, i * 9, 1)); pack4xU8Clamp(vec4u(u32(i), u32(j), 3, 300)); dot4I8Packed(n, n * 3); \
+        dot4U8Packed(n, n * 3);
         i32((a - 0.5) * 1e10); u32((a - 0.5) * 1e10)";
     assert_devices_agree(returning("halves(u32(_))", expressions), 0.0);
 }

@@ -1,4 +1,5 @@
-//! EXR in its many layouts. Files made here come from the exr crate's own high-level writer, and are read back by its reader.
+//! EXR in its many layouts. Files made here come from the exr crate's own high-level writer, and are read back by its
+//! reader.
 
 use exr::prelude::{self as x, ReadChannels, ReadLayers, WritableImage};
 

@@ -67,7 +67,8 @@ fn fxaa_blends_a_stair_alike_in_any_two_colours() {
 
 #[test]
 fn fxaa_matches_the_oracle() {
-    // Noise of varying strength over long slanted edges: dense, sparse and deep searches, in a frame tall enough to stream.
+    // Noise of varying strength over long slanted edges: dense, sparse and deep searches, in a frame tall enough to
+    // stream.
     let mut random = fastrand::Rng::with_seed(4);
     let picture = Picture::new(293, 521, |x, y| {
         let ground = if (x + 17 * y) % 410 < 170 || (23 * x + y) % 2900 < 400 { 0.2 } else { 0.6 };

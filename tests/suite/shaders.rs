@@ -7,7 +7,8 @@ const TEXTURE: &str = "@group(0) @binding(0) var scene: texture_2d<f32>; @group(
 
 fn fragment(body: &str) -> String {
     format!(
-        "{TEXTURE}@fragment fn main(@builtin(position) at: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f {{\n{body}\n}}"
+        "{TEXTURE}@fragment fn main(@builtin(position) at: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f \
+         {{\n{body}\n}}"
     )
 }
 
@@ -35,7 +36,12 @@ fn the_invert_and_scale_example() {
     for device in ["cpu"].into_iter().chain(gpu().map(|_| "gpu")) {
         folder.postfx(&format!("apply in.exr --chain invert_scale -o a.png --device {device}")).ok();
         assert_codes(&folder.picture("a.png").codes(0, 0), [96, 64, 32]);
-        folder.postfx(&format!("apply in.exr --chain invert_scale -o b.png --device {device} --set invert.strength=0 --set scale.uniforms.factor=1,0.5,0")).ok();
+        folder
+            .postfx(&format!(
+                "apply in.exr --chain invert_scale -o b.png --device {device} --set \
+         invert.strength=0 --set scale.uniforms.factor=1,0.5,0"
+            ))
+            .ok();
         assert_codes(&folder.picture("b.png").codes(0, 0), [64, 64, 0]);
     }
 }
@@ -44,7 +50,8 @@ fn the_invert_and_scale_example() {
 fn an_engines_shader_binds_by_order_and_fills_by_name() {
     let wgsl = "
         struct Light { color: vec3f, steps: u32 }
-        struct Settings { _pad: f32, turn: mat3x3f, flip: mat2x2f, weights: array<vec4f, 2>, light: Light, shift: vec2i, unused: f32 }
+        struct Settings { _pad: f32, turn: mat3x3f, flip: mat2x2f, weights: array<vec4f, 2>, light: Light, shift: \
+        vec2i, unused: f32 }
         @group(2) @binding(7) var<uniform> settings: Settings;
         @group(1) @binding(5) var second: texture_2d<f32>;
         @group(0) @binding(9) var first: texture_2d<f32>;
@@ -52,9 +59,11 @@ fn an_engines_shader_binds_by_order_and_fills_by_name() {
         @group(3) @binding(1) var<uniform> bias: f32;
         struct Out { @location(0) color: vec4f }
         @fragment fn main(@builtin(position) at: vec4f, @location(0) uv: vec2f) -> Out {
-            var sum = settings.turn * textureLoad(first, min(vec2i(at.xy) + settings.shift, vec2i(textureDimensions(first)) - 1), 0).rgb;
+            var sum = settings.turn * textureLoad(first, min(vec2i(at.xy) + settings.shift, \
+            vec2i(textureDimensions(first)) - 1), 0).rgb;
             for (var step = 0u; step < settings.light.steps; step++) {
-                sum += settings.weights[step].x * settings.light.color * textureSampleLevel(second, any_sampler, settings.flip * uv, 0.0).rgb;
+                sum += settings.weights[step].x * settings.light.color * textureSampleLevel(second, any_sampler, \
+                settings.flip * uv, 0.0).rgb;
             }
             return Out(vec4f(sum + bias, 1.0));
         }";
@@ -82,7 +91,8 @@ fn samplers_clamp_and_are_bilinear_or_nearest() {
 
 #[test]
 fn a_files_own_vertex_stage_decides_the_uv() {
-    let wgsl = "struct V { @builtin(position) at: vec4f, @location(0) uv: vec2f, @location(2) @interpolate(linear) clip: vec2f }
+    let wgsl = "struct V { @builtin(position) at: vec4f, @location(0) uv: vec2f, @location(2) @interpolate(linear) \
+     clip: vec2f }
         @vertex fn quad(@builtin(vertex_index) index: u32) -> V {
             var corners = array(vec2f(-1, -1), vec2f(1, -1), vec2f(-1, 1), vec2f(-1, 1), vec2f(1, -1), vec2f(1, 1));
             return V(vec4f(corners[index], 0, 1), corners[index] * 0.5 + 0.5, corners[index]);
@@ -99,7 +109,8 @@ fn a_function_merges_and_keeps_its_own_names() {
     // Every name here is one that postfx's own WGSL also uses.
     let wgsl = "@group(0) @binding(0) var<uniform> params: Params; struct Params { within: f32 }
         fn within(x: vec3f) -> vec3f { return x * params.within; } /* a /* nested */ comment */
-        fn effect(color: vec4f, pixel: vec2i) -> vec4f { return vec4f(within(color.rgb) + f32(pixel.x) / f32(output_size.x), color.a); }";
+        fn effect(color: vec4f, pixel: vec2i) -> vec4f { return vec4f(within(color.rgb) + f32(pixel.x) / \
+        f32(output_size.x), color.a); }";
     let picture = Picture::random(10, 3, 42);
     let expected = Picture::new(10, 3, |x, y| {
         picture.each(|value| (value * 2.0 + x as f64 / 10.0) * 3.0 + x as f64 / 10.0).at(x as isize, y as isize)
@@ -120,7 +131,8 @@ fn a_function_merges_and_keeps_its_own_names() {
 #[test]
 fn a_function_may_read_other_pixels_and_inputs() {
     let picture = Picture::random(9, 400, 43);
-    let wgsl = "fn effect(a: vec4f, b: vec4f, pixel: vec2i) -> vec4f { return fetch(fetch_size - 1 - pixel) + bilinear(vec2f(pixel) + 0.5) - a + b - vec4f(0, 0, 0, 1); }";
+    let wgsl = "fn effect(a: vec4f, b: vec4f, pixel: vec2i) -> vec4f { return fetch(fetch_size - 1 - pixel) + \
+     bilinear(vec2f(pixel) + 0.5) - a + b - vec4f(0, 0, 0, 1); }";
     let expected = Picture::new(9, 400, |x, y| {
         oracle::weighted([
             (2.0, picture.at(8 - x as isize, 399 - y as isize)),

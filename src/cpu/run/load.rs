@@ -31,7 +31,7 @@ impl Loader {
         Self { pattern: Pattern::Scattered, converted: window, arranged: window }
     }
 
-    /// `is_run` says that the strip's own pixels lie side by side. Returns false, with nothing done, if the load's do not.
+    /// `is_run` says that the strip's own pixels lie side by side. If the load's do not, it returns false.
     #[inline(always)]
     pub fn load<S: Simd>(
         &mut self,

@@ -13,7 +13,8 @@ use cube::{Cube, Entries};
 
 pub const EFFECT: Effect = Effect {
     name: "lut",
-    summary: "Applies a lookup table: .cube in its 1D, 3D, shaper and domain forms, or any other format that OpenColorIO reads.",
+    summary: "Applies a lookup table: .cube in its 1D, 3D, shaper and domain forms, or any other format that \
+     OpenColorIO reads.",
     inputs: 1..=1,
     params: &[
         Param::new("file", File, "The table.").required(),

@@ -2,6 +2,7 @@
 
 mod config;
 mod kernel;
+mod spaces;
 
 use std::sync::Arc;
 
@@ -13,13 +14,15 @@ use config::{Config, Destination};
 
 pub const EFFECT: Effect = Effect {
     name: "ocio",
-    summary: "An OpenColorIO display and view, or a conversion to a colour space. A view's display also sets how the output is encoded and tagged.",
+    summary: "An OpenColorIO display and view, or a conversion to a colour space. \
+     A view's display also sets how the output is encoded and tagged.",
     inputs: 1..=1,
     params: &[
         Param::new(
             "config",
             Text,
-            "A config file, or a built-in one such as `ocio://cg-config-latest`. By default `$OCIO`, else the ACES 2.0 studio config.",
+            "A config file, or a built-in one such as `ocio://cg-config-latest`. \
+             By default `$OCIO`, else the ACES 2.0 studio config.",
         ),
         Param::new("display", Text, "By default, the config's first."),
         Param::new("view", Text, "By default, the display's first."),

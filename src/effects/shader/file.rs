@@ -60,11 +60,9 @@ impl ShaderFile {
             )
         })?;
         let info = validate(&module).map_err(|error| {
-            Diagnostic::error(
-                &at(error.spans().last().map(|(span, _)| *span)),
-                causes(error.as_inner()),
-                "correct the WGSL here",
-            )
+            let hint =
+                if mentions(&text, "f16") { "`f16` is not supported; use `f32`" } else { "correct the WGSL here" };
+            Diagnostic::error(&at(error.spans().last().map(|(span, _)| *span)), causes(error.as_inner()), hint)
         })?;
         Ok(Self { reads_around: needs(&text, "fetch") || needs(&text, "fetch_size"), text, whole, module, info })
     }

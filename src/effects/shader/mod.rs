@@ -15,7 +15,8 @@ use file::{Entry, ShaderFile};
 
 pub const EFFECT: Effect = Effect {
     name: "shader",
-    summary: "Runs your own WGSL: a `@fragment` entry point as an engine would, or a per-pixel function that merges like a built-in effect.",
+    summary: "Runs your own WGSL: a `@fragment` entry point as an engine would, or a per-pixel function that merges \
+     like a built-in effect.",
     inputs: 1..=8,
     params: &[
         Param::new("file", File, "The WGSL file.").required(),

@@ -57,9 +57,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
             return Err(Error::new("luminance and chroma are read only from a file of one part")
                 .hint("split it first: exrmultipart -separate -i FILE -o part"));
         }
-        true => {
-            chroma::read(&container, &roles, color.space.map_or(Primaries::REC709, |space| space.primaries), layout)?
-        }
+        true => chroma::read(&container, &roles, color.primaries(), layout)?,
     };
     let pixel_aspect = first.attributes.get("pixelAspectRatio").and_then(|aspect| aspect.to_f32().ok());
     let header = Header {

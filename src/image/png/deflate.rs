@@ -60,7 +60,7 @@ fn by_fdeflate(data: &[u8]) -> Segment {
 }
 
 fn by_zlib(data: &[u8], compression: Compression) -> Vec<u8> {
-    let level = if compression == Compression::Small { 8 } else { 6 };
+    let level = if compression == Compression::Small { 8 } else { 4 };
     let mut deflate = Deflate::new(level, false, 15);
     let mut bytes = vec![0; zlib_rs::compress_bound(data.len()) + 16];
     deflate.compress(data, &mut bytes, DeflateFlush::SyncFlush).expect("the buffer is longer than the bound");

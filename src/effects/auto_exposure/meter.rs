@@ -1,66 +1,18 @@
+//! Measures how bright frames are.
+
 use rayon::prelude::*;
 
-use super::exposure;
-use super::prelude::*;
-use crate::Error;
 use crate::image::Image;
-
-pub const EFFECT: Effect = Effect {
-    name: "auto_exposure",
-    summary: "Meters the picture and exposes it for middle grey. The report gives the EV that it chose.",
-    inputs: 1..=1,
-    params: &[
-        Param::new("key", Number(0.001, 100.0), "The level that the metered average is brought to.").or("0.18"),
-        Param::new("low", Number(0.0, 1.0), "This share of the pixels, the darkest, is left out.").or("0.1"),
-        Param::new("high", Number(0.0, 1.0), "Pixels brighter than this share of them are left out.").or("0.9"),
-        Param::new("compensation", Number(-16.0, 16.0), "Stops added to what metering finds.").or("0"),
-        Param::new(
-            "over",
-            Choice(|| vec!["sequence", "frame"]),
-            "One exposure for the whole shot, from 16 frames spread over it, or one for each frame.",
-        )
-        .or("sequence"),
-        Param::new(
-            "smooth",
-            Number(0.0, 240.0),
-            "With `over = \"frame\"`, how many frames on each side are blended in.",
-        )
-        .or("4"),
-        Param { help: "Pins the exposure, in stops, so that nothing is metered.", ..exposure::EV },
-    ],
-    role: |_| Role::Plain,
-    prepare,
-};
-
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let (low, high) = (params.number("low"), params.number("high"));
-    if low >= high {
-        return Err(params
-            .error("low", Error::new("`low` leaves no pixels below `high`").hint("make `low` less than `high`"))
-            .into());
-    }
-    if let Some(ev) = params.optional_number("ev") {
-        return Ok(exposure::recipe(ev));
-    }
-    let mut recipe = Recipe::new(|graph, inputs| {
-        let input = graph.linear(inputs[0]);
-        graph.gain(input, [1.0; 3], true).add()
-    });
-    let smooth = (params.text("over") == "frame").then(|| params.number("smooth"));
-    recipe.meter =
-        Some(Meter { key: params.number("key"), low, high, compensation: params.number("compensation"), smooth });
-    Ok(recipe)
-}
 
 /// A trimmed mean of log luminance.
 #[derive(Clone, Copy, Debug)]
 pub struct Meter {
-    key: f64,
-    low: f64,
-    high: f64,
-    compensation: f64,
+    pub(super) key: f64,
+    pub(super) low: f64,
+    pub(super) high: f64,
+    pub(super) compensation: f64,
     /// How many frames on each side count, if each frame has its own exposure.
-    smooth: Option<f64>,
+    pub(super) smooth: Option<f64>,
 }
 
 const BINS: usize = 256;
@@ -111,13 +63,7 @@ impl Meter {
 }
 
 fn histogram(image: &Image) -> Histogram {
-    let weights = image
-        .header
-        .color
-        .space
-        .map_or(crate::color::Primaries::REC709, |space| space.primaries)
-        .luminance()
-        .map(|weight| weight as f32);
+    let weights = image.header.color.primaries().luminance().map(|weight| weight as f32);
     let frame = image.header.display_window.relative_to(image.header.data_window);
     let within =
         |start: i64, end: i64, side: usize| start.clamp(0, side as i64) as usize..end.clamp(0, side as i64) as usize;
