@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 
-use postfx::batch::{Batch, Request};
+use postfx::batch::{Batch, FrameSet, Request};
 use postfx::{Chain, ColorSpace, Device, DeviceKind, FileFormat, Frame, Image, Options, Processor, ReadOptions, Size};
 
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
@@ -45,12 +45,19 @@ fn image(bytes: &[u8]) {
     let _ = processor.read("image").and_then(|frame| processor.run(&frame, FileFormat::Exr)?.save("out.exr"));
 }
 
-/// One argument on each line: `--set`, `--frames`, `--shard`, an input and an output. Nothing is written.
-fn arguments(text: &str) {
+/// A `--set` on each line.
+fn set(text: &str) {
+    let chain = "pass = [{ effect = 'grade' }, { effect = 'scale', name = 'gain' }]";
+    run(Chain::parse(chain, &Vec::from_iter(text.lines().flat_map(str::parse))));
+}
+
+/// One argument on each line: `--frames`, `--shard`, an input and an output. Nothing is written.
+fn frames(text: &str) {
     let mut lines = text.lines().chain(std::iter::repeat(""));
     let mut next = || lines.next().unwrap();
-    run(Chain::load("cinematic", &Vec::from_iter(next().parse())));
-    let (frames, shard) = (next().parse().ok(), next().parse().ok());
+    // Naming a long range's files takes seconds, and finds nothing that a short one would not.
+    let frames = next().parse().ok().filter(|frames: &FrameSet| format!("{frames:?}").len() < 500);
+    let shard = next().parse().ok();
     let [input, output] = [next(), next()].map(|name| format!("./{}", name.replace('/', "_")).into());
     let request = Request { inputs: vec![input], output, frames, shard, ..Request::default() };
     let processor = processor(Chain::conversion(&[]).unwrap());
@@ -61,10 +68,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     LazyLock::force(&FOLDER);
     match std::env::var("POSTFX_FUZZ").as_deref() {
         Ok("chain") => run(Chain::parse(&String::from_utf8_lossy(bytes), &[])),
-        Ok("arguments") => arguments(&String::from_utf8_lossy(bytes)),
+        Ok("set") => set(&String::from_utf8_lossy(bytes)),
+        Ok("frames") => frames(&String::from_utf8_lossy(bytes)),
         Ok("shader") => through_file("own.wgsl", bytes, "shader"),
         Ok("table") => through_file("own.cube", bytes, "lut"),
         Ok("image") => image(bytes),
-        _ => panic!("set POSTFX_FUZZ to chain, arguments, shader, table or image"),
+        _ => panic!("set POSTFX_FUZZ to chain, set, frames, shader, table or image"),
     }
 });

@@ -34,7 +34,7 @@ fn settings() -> Vec<(String, Option<String>)> {
         ("vignette", Some("vignette strength=0")),
         ("chromatic_aberration", Some("chromatic_aberration strength=0")),
         ("grain", Some("grain strength=0")),
-        ("resize scale=0.7", Some("resize")),
+        ("resize scale=0.7", Some("resize scale=1")),
         (&format!("{shader} uniforms={{factor=[9,9,9]}}"), Some(&format!("{shader} uniforms={{factor=[1,1,1]}}"))),
     ]
     .map(|(hard, neutral)| (hard.to_string(), neutral.map(String::from)));

@@ -67,7 +67,8 @@ fn an_engines_shader_binds_by_order_and_fills_by_name() {
             }
             return Out(vec4f(sum + bias, 1.0));
         }";
-    let uniforms = "turn=[[0,1,0],[0,0,1],[1,0,0]],flip=[0,1,1,0],weights=[[1,0,0,0],[2,0,0,0]],light={color=[1,0.5,0.25],steps=2},shift=[2,1],bias=0.125";
+    let uniforms = "turn=[[0,1,0],[0,0,1],[1,0,0]],flip=[0,1,1,0],weights=[[1,0,0,0],[2,0,0,0]],\
+        light={color=[1,0.5,0.25],steps=2},shift=[2,1],bias=0.125";
     let picture = Picture::random(24, 24, 40).each(|value| value.min(1.0));
     let expected = Picture::new(24, 24, |x, y| {
         let ([r, g, b, _], turned) = (picture.at(x as isize + 2, y as isize + 1), picture.at(y as isize, x as isize));
