@@ -42,13 +42,21 @@ mod plan;
 mod processor;
 mod shader;
 mod text;
+mod text_file;
 
 pub use chain::{Chain, InvalidChain, Override};
 pub use color::ColorSpace;
 pub use diagnostic::Diagnostic;
-pub use error::{Error, Result, contain};
+pub use error::{Error, Result};
 pub use gpu::{AdapterInfo, adapters};
 pub use graph::Format;
-pub use image::{FileFormat, Image, ImageFile, ImageInfo, ReadOptions, Size, is_pipe, stop_writing, write_whole};
+pub use image::{FileFormat, Image, ImageFile, ImageInfo, ReadOptions, Size};
 pub use processor::{Device, DeviceKind, DeviceReport, Frame, Options, Processor, Rendered};
-pub use text::printable;
+
+// Shared with the `postfx` command, and no part of the library's promise.
+#[doc(hidden)]
+pub use {
+    error::contain,
+    image::{is_pipe, stop_writing, write_whole},
+    text::printable,
+};

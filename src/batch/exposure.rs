@@ -24,8 +24,9 @@ impl<'a> ShotMeter<'a> {
         Some(Self { processor, meter, shot, levels: shot.iter().map(|_| OnceLock::new()).collect() })
     }
 
-    /// The exposure of the frame at `index`, which `own` gives decoded.
-    pub fn ev<'f>(&self, index: usize, own: impl Fn() -> Result<&'f Frame>) -> Result<f64> {
+    /// The exposure of the frame at `index`, which `own` gives decoded. Another frame that cannot be read is left out,
+    /// with a warning.
+    pub fn ev<'f>(&self, index: usize, own: impl Fn() -> Result<&'f Frame>) -> Result<(f64, Vec<String>)> {
         let level = |other: usize| {
             let measure =
                 || if other == index { self.processor.level(own()?) } else { self.measure(&self.shot[other]) };
@@ -34,19 +35,15 @@ impl<'a> ShotMeter<'a> {
         let sample = self.meter.sample(index, self.shot.len());
         // Workers start at different places, so that they share the measuring.
         sample.iter().cycle().skip(index % sample.len()).take(sample.len()).for_each(|&(other, _)| _ = level(other));
-        let mut levels = Vec::new();
+        let (mut levels, mut warnings) = (Vec::new(), Vec::new());
         for (other, weight) in sample {
-            let failed = |error: &crate::Error| {
-                if other == index {
-                    return error.clone();
-                }
-                crate::Error::new(error.message())
-                    .context("cannot meter the shot")
-                    .hint(format!("mend that frame, or {PIN}"))
-            };
-            levels.extend(level(other).map_err(failed)?.map(|level| (level, weight)));
+            match level(other) {
+                Ok(level) => levels.extend(level.map(|level| (level, weight))),
+                Err(error) if other == index => return Err(error.clone()),
+                Err(error) => warnings.push(format!("metered without {}; mend that frame, or {PIN}", error.message())),
+            }
         }
-        Ok(self.meter.ev(levels))
+        Ok((self.meter.ev(levels), warnings))
     }
 
     fn measure(&self, source: &Source) -> Result<Option<f64>> {

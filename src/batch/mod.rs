@@ -88,7 +88,8 @@ impl Batch {
             jobs = shard.share(jobs);
         }
         // ffmpeg drops a PNG's alpha, which would show faint light at full strength.
-        let is_movie = is_pipe(&request.output) && format == FileFormat::Png && shot.len() > 1;
+        let is_one_file = matches!(&shot[..], [only] if request.inputs == [only.path.clone()]);
+        let is_movie = is_pipe(&request.output) && format == FileFormat::Png && !is_one_file;
         let target = if is_movie { Target::Movie(format) } else { Target::File(format) };
         Ok(Self { request, target, shot, jobs })
     }

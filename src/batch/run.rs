@@ -132,7 +132,9 @@ impl Run<'_> {
             // Decoding first refuses a bad file before all of it has been hashed.
             decode()?;
         }
-        file.ev = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode)).transpose()?;
+        let metered = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode));
+        let (ev, warnings) = metered.transpose()?.unzip();
+        file.ev = ev;
         let stamp = self.stamp(&files, file.ev)?;
         let request = &self.batch.request;
         let stamps = if request.strict { &[stamp][..] } else { &[stamp, stamp.with_warnings()] };
@@ -153,12 +155,13 @@ impl Run<'_> {
         self.carry_on()?;
         let in_input = |error: Error| error.in_file(&job.source.path);
         let rendered = self.processor.render(&frame, self.batch.target.clone(), false).map_err(in_input)?;
-        (file.warnings, file.device) = (rendered.warnings.clone(), Some(rendered.device.kind));
+        file.warnings = [warnings.unwrap_or_default(), rendered.warnings.clone()].concat();
+        file.device = Some(rendered.device.kind);
         self.note_plan(index, &rendered);
-        if let Some(warning) = rendered.warnings.first().filter(|_| request.strict) {
+        if let Some(warning) = file.warnings.first().filter(|_| request.strict) {
             return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
         }
-        let stamp = if rendered.warnings.is_empty() { stamp } else { stamp.with_warnings() };
+        let stamp = if file.warnings.is_empty() { stamp } else { stamp.with_warnings() };
         for (texture, path) in chain.textures().zip(&job.dumps) {
             self.processor
                 .render(&frame, Target::Texture(texture.into()), false)?

@@ -34,10 +34,10 @@ impl FromStr for FrameSet {
 }
 
 fn range(text: &str) -> Option<(i64, i64, usize)> {
-    let (span, step) = text.split_once(['x', ':']).unwrap_or((text, "1"));
+    let (span, step) = text.split_once('x').unwrap_or((text, "1"));
     // A hyphen at the start is a sign.
     let (first, last) =
-        span.match_indices('-').find(|(at, _)| *at > 0).map_or((span, span), |(at, _)| (&span[..at], &span[at + 1..]));
+        span.match_indices('-').find(|(at, _)| *at > 0).map_or((text, text), |(at, _)| (&span[..at], &span[at + 1..]));
     Some((first.trim().parse().ok()?, last.trim().parse().ok()?, step.trim().parse().ok()?))
         .filter(|&(first, last, step)| first <= last && step > 0)
 }
@@ -86,6 +86,8 @@ mod tests {
             "1-5x0",
             "a",
             "1-",
+            "1001:1003",
+            "5x2",
             "1-1000001",
             "-9223372036854775808-9223372036854775807",
             "1-600000,700000-1300000",

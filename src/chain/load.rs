@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Chain, InvalidChain, Override, parse};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::image::FileFormat;
-use crate::{Error, presets, text};
+use crate::{Error, presets, text, text_file};
 
 impl Chain {
     /// Loads a chain file, or the built-in chain of that name if there is no such file.
@@ -18,7 +18,7 @@ impl Chain {
                 parse::chain(built_in, &Location::of(format!("built-in {name}"), built_in, None), overrides, true)?;
             return Ok(Self { name: name.into(), is_built_in: true, ..chain });
         }
-        let parsed = match refuse_other_kinds(path).and_then(|()| text::read(path, text::MAX_SOURCE_BYTES)) {
+        let parsed = match refuse_other_kinds(path).and_then(|()| text_file::read(path, text_file::MAX_SOURCE_BYTES)) {
             Ok(text) => parse::chain(&text, &Location::of(&shown, &text, path.parent()), overrides, true),
             Err(error) => Err(InvalidChain { diagnostics: vec![unreadable(path, error)], files: Vec::new() }),
         };

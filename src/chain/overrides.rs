@@ -78,6 +78,10 @@ impl Override {
                 return Err(Error::new(format!("`{key}` does not say which pass it is for"))
                     .hint("write PASS.KEY=VALUE, as in tonemap.ev=1"));
             }
+            _ if passes.is_empty() => {
+                return Err(Error::new(format!("there is no pass `{}`", path[0]))
+                    .hint("give a chain that has it, with --chain; without one, only `encode` keys can be set"));
+            }
             _ => {
                 return Err(Error::new(format!("there is no pass `{}`", path[0]))
                     .hint(text::suggest(path[0], names.iter().map(String::as_str).chain(["encode"]))));

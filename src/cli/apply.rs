@@ -17,7 +17,8 @@ const EXAMPLES: &str = "Examples:
   postfx apply 'shot.####.exr' --chain review -o 'review/shot.####.png' --resume
   postfx apply 'renders/*.exr' --chain thumbnail -o 'thumbs/{stem}.jpg'
   postfx apply 'shot.####.exr' --chain review -o - |
-      ffmpeg -f png_pipe -i - -vf scale=out_color_matrix=bt709 -pix_fmt yuv420p \\
+      ffmpeg -framerate 24 -f png_pipe -i - \\
+      -vf 'pad=iw+mod(iw\\,2):ih+mod(ih\\,2),scale=out_color_matrix=bt709' -pix_fmt yuv420p \\
       -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 shot.mp4";
 
 /// Run a chain on images, or convert them

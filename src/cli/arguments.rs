@@ -54,8 +54,12 @@ pub struct Running {
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
     /// How many threads to use [default: the cores that this process may use]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = thread_count)]
     threads: Option<NonZeroUsize>,
+}
+
+fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give 1 or more, or leave it out to use every core")
 }
 
 impl Running {

@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use postfx::printable;
 use postfx::report::{FileReport, RunReport, Status};
+use postfx::{is_pipe, printable};
 
 use super::terminal;
 
@@ -29,6 +29,10 @@ struct Seen {
     kinds: HashSet<String>,
 }
 
+fn is_piped(file: &FileReport) -> bool {
+    is_pipe(file.output.as_ref())
+}
+
 impl Progress {
     pub fn new(total: usize, quiet: bool) -> Self {
         let bar = (total > 1 && !quiet && std::io::stderr().is_terminal()).then(|| {
@@ -44,10 +48,7 @@ impl Progress {
         seen.files += 1;
         let mut tell = || {
             if let Some(error) = &file.error {
-                // A shot that cannot be metered fails every frame with the same words.
-                return if seen.kinds.insert(error.clone()) {
-                    terminal::error(error)
-                };
+                return terminal::error(error);
             }
             for warning in file.warnings.iter().filter(|_| !self.quiet) {
                 if file.repaired_pixels > 0 || seen.kinds.insert(warning.replace(|c: char| c.is_ascii_digit(), "")) {
@@ -63,7 +64,8 @@ impl Progress {
             bar.inc(1);
         } else if !self.quiet && (self.total > 1 || file.status == Status::Skipped) {
             let status = format!("{:?}", file.status).to_lowercase();
-            terminal::note(&format!("[{}/{}] {status} {}\n", seen.files, self.total, printable(&file.output)));
+            let name = if is_piped(file) { &file.input } else { &file.output };
+            terminal::note(&format!("[{}/{}] {status} {}\n", seen.files, self.total, printable(name)));
         }
     }
 
@@ -79,7 +81,9 @@ impl Progress {
             return;
         }
         let seconds = self.started.elapsed().as_secs_f64();
-        let ending = if was_stopped {
+        let ending = if was_stopped && report.files.iter().any(is_piped) {
+            "not done".into()
+        } else if was_stopped {
             "not done; run again with --resume".into()
         } else {
             format!("failed, in {seconds:.1} s ({:.1} frames/s)", written as f64 / seconds)

@@ -1,6 +1,7 @@
 //! Images in memory, and the files that they come from and go to.
 
 mod buffer;
+mod encode;
 mod exr;
 mod format;
 mod geometry;
@@ -25,7 +26,8 @@ mod writer;
 use std::sync::Arc;
 
 pub use buffer::Buffer;
-pub use format::{Compression, Encode, FileFormat};
+pub use encode::{Compression, Encode};
+pub use format::FileFormat;
 pub use geometry::{Rect, Size};
 pub use info::ImageInfo;
 pub use pixels::{Layout, Pixels};

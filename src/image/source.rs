@@ -31,6 +31,10 @@ impl Source {
         if is_pipe(path) {
             return Self::drain(io::stdin().lock());
         }
+        if path.is_dir() {
+            let hint = format!("name the files in it, as in '{}'", path.join("*.exr").display());
+            return Err(Error::new("this is a folder").hint(hint));
+        }
         let file = File::open(path)?;
         match file.metadata()? {
             metadata if metadata.is_file() => Ok(Self::File { file, len: metadata.len() }),
@@ -42,6 +46,9 @@ impl Source {
     fn drain(mut pipe: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
         pipe.by_ref().take(super::FileFormat::PROBE_BYTES as u64).read_to_end(&mut bytes)?;
+        if bytes.is_empty() {
+            return Err(Error::new("nothing came down the pipe").hint("check the command that feeds it"));
+        }
         super::FileFormat::recognise(&bytes)?;
         pipe.read_to_end(&mut bytes)?;
         if memchr::memmem::find(&bytes, PNG_AFTER_PNG).is_some() {

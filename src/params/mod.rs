@@ -10,7 +10,7 @@ pub use value::{Entry, Value};
 
 use crate::diagnostic::{Diagnostic, Located, Location};
 use crate::image::Size;
-use crate::{Error, presets, text};
+use crate::{Error, presets, text, text_file};
 
 /// A key that a table of a chain may have.
 #[derive(Clone, Copy, Debug)]
@@ -155,7 +155,7 @@ impl Params {
         let (shown, text) = match self.optional_path(name) {
             Some(path) => (
                 path.display().to_string(),
-                text::read(&path, limit).map_err(|error| self.error(name, error.in_file(&path)))?,
+                text_file::read(&path, limit).map_err(|error| self.error(name, error.in_file(&path)))?,
             ),
             None => (self.text(name).into(), presets::file(self.text(name)).expect("it was checked").into()),
         };

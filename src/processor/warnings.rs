@@ -22,7 +22,10 @@ fn repairs(chain: &Chain, frame: &Frame) -> impl Iterator<Item = String> {
 
 fn second_tone_map(chain: &Chain, frame: &Frame) -> Option<String> {
     let pass = chain.passes.iter().find(|pass| pass.role == Role::ToneMap)?;
-    frame.images[0].header.color.display_light.then(|| {
+    let header = &frame.images[0].header;
+    // Layers share one tag, which may be true of another.
+    let is_only_layer = header.exr.as_ref().is_some_and(|origin| origin.is_only_layer);
+    (header.color.display_light && is_only_layer).then(|| {
         format!("it is tagged as already tone-mapped, and `{}` maps it again; use the original render", pass.name)
     })
 }

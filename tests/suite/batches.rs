@@ -182,7 +182,10 @@ fn exposure_is_locked_smoothed_or_pinned() {
     assert_eq!(folder.picture("out/s.0001.png"), metered);
 
     folder.write("in/s.0005.exr", "junk");
-    folder.postfx(&format!("{APPLY} --chain auto.toml --frames 1")).fails(&["cannot meter", "s.0005.exr"]);
+    let ran = folder.postfx(&format!("{APPLY} --chain auto.toml")).fails(&["s.0005.exr"]);
+    assert_eq!(statuses(&ran), "wwwwf");
+    assert_eq!(evs("--frames 1-4"), [2.0; 4]);
+    folder.postfx(&format!("{APPLY} --chain auto.toml --frames 1 --strict")).fails(&["metered without", "s.0005.exr"]);
 }
 
 #[test]
@@ -325,6 +328,7 @@ fn a_piped_shot_lies_over_black_and_a_piped_picture_keeps_its_alpha() {
     }
     for (arguments, codes) in [
         ("s.#.exr", [118, 118, 118, 255]),
+        ("s.[1].exr", [118, 118, 118, 255]),
         ("s.#.exr --frames 2", [118, 118, 118, 255]),
         ("s.1.exr --set encode.alpha=false", [118, 118, 118, 255]),
         ("s.1.exr", [221, 221, 221, 64]),

@@ -58,7 +58,7 @@ fn failures_give_one_message_and_no_file() {
         ("truncated.exr -o out.png", &["truncated.exr", "cut short"]),
         ("notes.exr -o out.png", &["notes.exr", "not an image"]),
         ("empty.exr -o out.png", &["empty.exr", "is empty"]),
-        (". -o out.png", &["not a folder"]),
+        (". -o out.png", &["is a folder", "*.exr"]),
         ("rgbz.exr -o out.bmp", &["out.bmp", "`png`"]),
         ("rgbz.exr -o out.jpg --set encode.depth=16", &["JPEG", "depth 16"]),
         ("rgbz.exr -o out.png --max-pixels 3", &["rgbz.exr", "--max-pixels"]),

@@ -42,7 +42,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     let in_file = |error: crate::Error| params.error("file", error.in_file(&path));
     let (kernel, digest, domain_end) =
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cube")) {
-            let text = crate::text::read(&path, MAX_FILE_BYTES).map_err(in_file)?;
+            let text = crate::text_file::read(&path, MAX_FILE_BYTES).map_err(in_file)?;
             let cube = Cube::parse(&text).map_err(|(span, error)| {
                 crate::diagnostic::Diagnostic::located(
                     &crate::diagnostic::Location::of(path.display(), &text, None).at(span),

@@ -6,7 +6,7 @@ use naga::{Function, GlobalVariable, Handle, Module, ShaderStage, Span};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::params::Params;
 use crate::shader::{causes, declared, mentions, validate};
-use crate::text;
+use crate::{text, text_file};
 
 const BILINEAR: &str = include_str!("../../../shaders/common/bilinear.wgsl");
 
@@ -37,7 +37,7 @@ pub enum Entry {
 
 impl ShaderFile {
     pub fn load(params: &Params) -> Result<Self, Diagnostic> {
-        let (mut text, whole) = params.read("file", text::MAX_SOURCE_BYTES)?;
+        let (mut text, whole) = params.read("file", text_file::MAX_SOURCE_BYTES)?;
         let needs = |text: &str, name: &str| {
             !mentions(text, "fragment") && mentions(text, name) && !declared(text).contains(name)
         };

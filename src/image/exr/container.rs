@@ -66,7 +66,9 @@ impl Container {
         let table = self.source.read(part.table_offset, (part.header.chunk_count as u64).saturating_mul(8))?;
         let offsets: Vec<u64> = table.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
         if offsets.iter().any(|&offset| offset <= part.table_offset || offset >= self.source.len()) {
-            return Err(Error::new("the file is cut short, or still being written"));
+            return Err(
+                Error::new("the file is cut short").hint("wait until it is written, or render or copy it again")
+            );
         }
         Ok(offsets)
     }

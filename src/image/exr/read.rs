@@ -26,13 +26,15 @@ pub struct Origin {
     pub(super) max_pixels: u64,
     /// Whether the layer holds measurements, such as depth, rather than light.
     pub is_data: bool,
+    pub is_only_layer: bool,
     /// Whether the image is known to hold just what was read.
     pub is_untouched: bool,
 }
 
 pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let container = Container::open(source)?;
-    let layer = beauty::choose(&container, &layers::of(&container), options.layer.as_deref())?;
+    let layers = layers::of(&container);
+    let layer = beauty::choose(&container, &layers, options.layer.as_deref())?;
     let roles = layer.roles();
     let parts = roles.parts();
     let first = &container.parts[*parts.first().expect("a layer has channels")];
@@ -76,6 +78,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
             data_window,
             max_pixels: options.max_pixels,
             is_data: beauty::is_data(&layer),
+            is_only_layer: layers.len() == 1,
             is_untouched: false,
             container: Arc::new(container),
         }),
