@@ -29,13 +29,16 @@ impl Pipeline {
         let (format, format_name) = gpu.texture_format(destination.format);
         let filters =
             shader.bindings.iter().any(|(_, resource)| matches!(resource, Resource::Sampler { bilinear: true }));
-        let reads_floats = step.reads.iter().any(|&read| plan.textures[read].format.sample().bytes() == 4);
-        if filters && reads_floats && !gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE) {
+        let is_unfilterable = |&read: &usize| {
+            let (format, _) = gpu.texture_format(plan.textures[read].format);
+            format.sample_type(None, Some(gpu.device.features()))
+                != Some(wgpu::TextureSampleType::Float { filterable: true })
+        };
+        if filters && step.reads.iter().any(is_unfilterable) {
             return Err(
                 Error::new("this GPU cannot filter 32-bit floats").hint("use --device cpu, or sampler = \"nearest\"")
             );
         }
-
         let (mut types, mut bound): (Vec<_>, Vec<_>) =
             shader.bindings.iter().map(|(name, resource)| bind(gpu, name, resource, filters)).unzip();
         let entry = if shader.is_fragment {
@@ -44,6 +47,10 @@ impl Pipeline {
             compute_entry(shader, destination, format_name, gpu.info.hardware)
         };
         let mut parsed = shader.parse_with(&entry)?;
+        if gpu.adapter.get_info().backend == wgpu::Backend::Gl && has_uniform_of_two_rows(&parsed.module) {
+            return Err(Error::new("OpenGL misreads a uniform matrix of two rows")
+                .hint("use --device cpu, or pass its columns as vectors"));
+        }
         if !shader.is_fragment {
             types.push(wgpu::BindingType::StorageTexture {
                 access: wgpu::StorageTextureAccess::WriteOnly,
@@ -165,6 +172,20 @@ impl Pipeline {
             }
         }
     }
+}
+
+/// WGSL puts such a matrix's columns 8 bytes apart and GLSL 16, which naga does not bridge.
+fn has_uniform_of_two_rows(module: &naga::Module) -> bool {
+    fn holds_one(module: &naga::Module, ty: naga::Handle<naga::Type>) -> bool {
+        match &module.types[ty].inner {
+            naga::TypeInner::Matrix { rows, .. } => *rows == naga::VectorSize::Bi,
+            naga::TypeInner::Array { base, .. } => holds_one(module, *base),
+            naga::TypeInner::Struct { members, .. } => members.iter().any(|member| holds_one(module, member.ty)),
+            _ => false,
+        }
+    }
+    let mut uniforms = module.global_variables.iter().filter(|(_, global)| global.space == naga::AddressSpace::Uniform);
+    uniforms.any(|(_, global)| holds_one(module, global.ty))
 }
 
 fn render_pipeline(

@@ -19,8 +19,8 @@ pub fn module(gpu: &Gpu, label: Option<&str>, module: naga::Module, has_foreign_
     // The counter that wgpu puts in a loop keeps drivers from unrolling it, which makes a filter twice as slow.
     let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: has_foreign_code, ..Default::default() };
     let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
-    // SAFETY: every loop under `shaders/` counts up to a limit. Foreign code keeps the counter, and all keep every
-    // other check.
+    // SAFETY: every loop under `shaders/` counts up to a limit. Foreign code keeps all of wgpu's checks, and
+    // ours all the others.
     unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) }
 }
 

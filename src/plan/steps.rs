@@ -64,7 +64,7 @@ impl Builder<'_> {
         let mut contents = Contents::default();
         let shader = if let Work::Fragment(fragment) = &self.nodes[root].work {
             contents.nodes.insert(root);
-            self.fragment_shader(&self.nodes[root], fragment)
+            self.fragment_shader(&self.nodes[root], fragment, sample)
         } else {
             let traits = &self.nodes[root].traits;
             let limit = match sample {
@@ -151,7 +151,7 @@ impl Builder<'_> {
         TextureRef { index, size: self.textures[index].size, channels: self.textures[index].channels() }
     }
 
-    fn fragment_shader(&self, node: &Node, fragment: &Fragment) -> Shader {
+    fn fragment_shader(&self, node: &Node, fragment: &Fragment, sample: Sample) -> Shader {
         let textures = || {
             node.reads
                 .iter()
@@ -174,6 +174,7 @@ impl Builder<'_> {
             }],
             footprint: None,
             has_foreign_code: true,
+            fragment_limit: (sample == Sample::F16).then_some(HALF_MAX),
             is_fragment: true,
         }
     }

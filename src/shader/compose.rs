@@ -146,6 +146,14 @@ impl Composer {
     pub fn finish(mut self) -> Shader {
         self.bindings.push(("frame".into(), Resource::Frame));
         let Self { source, bindings, functions, footprint, has_foreign_code, .. } = self;
-        Shader { source: source + SHARED, bindings, functions, footprint, has_foreign_code, is_fragment: false }
+        Shader {
+            source: source + SHARED,
+            bindings,
+            functions,
+            footprint,
+            has_foreign_code,
+            fragment_limit: None,
+            is_fragment: false,
+        }
     }
 }

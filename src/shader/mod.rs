@@ -10,7 +10,7 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 pub use compose::{Call, Composer, Operand};
 pub use kernel::Kernel;
-pub use namespace::{declared, mentions};
+pub use namespace::{declared, has_attribute, mentions, without_directives};
 
 use crate::image::{Pixels, Size};
 use crate::{Error, Result};
@@ -99,6 +99,8 @@ pub struct Shader {
     pub footprint: Option<Footprint>,
     /// Whether any of it comes from a user or from OpenColorIO.
     pub has_foreign_code: bool,
+    /// The largest finite value that a fragment shader's target holds, if a float may exceed it.
+    pub fragment_limit: Option<f32>,
     /// Whether the last function is a user's `@fragment` entry point.
     pub is_fragment: bool,
 }

@@ -46,6 +46,24 @@ pub fn mentions(source: &str, name: &str) -> bool {
     tokens(source).any(|token| token == name)
 }
 
+pub fn has_attribute(source: &str, name: &str) -> bool {
+    let words: Vec<&str> = tokens(source).filter(|token| !is_space(token)).collect();
+    words.windows(2).any(|pair| pair == ["@", name])
+}
+
+/// The code after its directives, which may stand only at the start of a module.
+pub fn without_directives(source: &str) -> String {
+    let mut tokens = tokens(source).peekable();
+    while let Some(token) =
+        tokens.next_if(|token| is_space(token) || ["enable", "requires", "diagnostic"].contains(token))
+    {
+        if !is_space(&token) {
+            tokens.find(|&token| token == ";");
+        }
+    }
+    tokens.collect()
+}
+
 /// The names declared at module scope.
 pub fn declared(source: &str) -> HashSet<&str> {
     let mut names = HashSet::new();

@@ -229,3 +229,25 @@ fn an_endless_loop_is_an_error_on_the_cpu() {
         assert!(!folder.path("out.png").exists());
     }
 }
+
+#[test]
+fn a_function_may_start_with_directives_and_use_any_name() {
+    let wgsl = "// Mine.\nrequires pointer_composite_access;\ndiagnostic(off, derivative_uniformity);
+        fn effect(color: vec4f, pixel: vec2i) -> vec4f { let fragment = fetch(pixel); return fragment.gbra; }";
+    let (picture, turned) = (Picture::random(5, 4, 1), |[red, green, blue]: [f64; 3]| [green, blue, red]);
+    shaded(wgsl, "SHADER", &picture).iter().for_each(|found| found.assert_near(&picture.map(turned), 1e-7));
+}
+
+#[test]
+fn a_function_cannot_use_what_only_a_fragment_has() {
+    for body in ["if color.r > 1.0 { discard; } return color;", "return dpdx(color);"] {
+        checked(&format!("fn effect(color: vec4f) -> vec4f {{ {body} }}"), "").fails(&["own.wgsl:1", "`@fragment`"]);
+    }
+}
+
+#[test]
+fn a_fragment_saturates_in_a_half_target() {
+    let wgsl = fragment("return vec4f(-1e5, 1e5, 0.5, 1.0);");
+    let found = &shaded(&wgsl, "SHADER format='rgba16float'", &Picture::ramp())[0];
+    assert_eq!(found.at(0, 0), [-65504.0, 65504.0, 0.5, 1.0]);
+}

@@ -157,11 +157,22 @@ impl<'a> Lowerer<'a> {
                     Ok(varyings.0[location].planes.iter().map(on_plane).collect())
                 }
             })?;
+        if let Some(limit) = self.shader.fragment_limit {
+            color.iter_mut().for_each(|channel| *channel = self.saturated(*channel, limit));
+        }
         let zero = self.ir.float(0.0);
         color
             .iter_mut()
             .for_each(|channel| *channel = self.ir.ternary(Op::Select, self.slots[self.discarded], zero, *channel));
         Ok(color)
+    }
+
+    /// As in a GPU's target, a finite value stays finite.
+    fn saturated(&mut self, value: Value, limit: f32) -> Value {
+        let (low, high, size) = (self.ir.float(-limit), self.ir.float(limit), self.ir.unary(Op::Abs, value));
+        let (is_finite, within) =
+            (self.ir.with_float(Op::Less, size, f32::INFINITY), self.ir.ternary(Op::Clamp, value, low, high));
+        self.ir.ternary(Op::Select, is_finite, within, value)
     }
 
     /// Calls an entry point, with `input` giving the value of each binding that it takes.

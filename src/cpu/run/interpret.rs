@@ -17,7 +17,7 @@ use crate::cpu::{FEW_LANES, LANES, Mask};
 use crate::shader::FrameValues;
 use crate::{Error, Result};
 
-/// How many turns all the loops of one pixel may take.
+/// How many turns all the loops of one strip may take.
 const MAX_TURNS: u32 = 1 << 20;
 /// How many times a pixel may be set aside.
 pub const TIERS: usize = 2;

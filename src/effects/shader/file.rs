@@ -5,7 +5,7 @@ use naga::{Function, GlobalVariable, Handle, Module, ShaderStage, Span};
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::params::Params;
-use crate::shader::{causes, declared, mentions, validate};
+use crate::shader::{causes, declared, has_attribute, mentions, validate};
 use crate::{text, text_file};
 
 const BILINEAR: &str = include_str!("../../../shaders/common/bilinear.wgsl");
@@ -39,7 +39,7 @@ impl ShaderFile {
     pub fn load(params: &Params) -> Result<Self, Diagnostic> {
         let (mut text, whole) = params.read("file", text_file::MAX_SOURCE_BYTES)?;
         let needs = |text: &str, name: &str| {
-            !mentions(text, "fragment") && mentions(text, name) && !declared(text).contains(name)
+            !has_attribute(text, "fragment") && mentions(text, name) && !declared(text).contains(name)
         };
         if needs(&text, "bilinear") {
             text = format!("{text}\n{BILINEAR}");

@@ -7,7 +7,7 @@ use super::super::prelude::*;
 use super::file::ShaderFile;
 use super::{Spaces, uniforms};
 use crate::diagnostic::Diagnostic;
-use crate::shader::ANYWHERE;
+use crate::shader::{ANYWHERE, without_directives};
 use crate::text;
 
 pub const COLOR: TypeInner = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
@@ -27,6 +27,14 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
         problems.push(file.cannot_bind(
             handle,
             "a per-pixel function reads other pixels with `fetch(pixel)`; for textures, write a `@fragment`",
+        ));
+    }
+
+    if !file.info[handle].available_stages.contains(naga::valid::ShaderStages::COMPUTE) {
+        problems.push(Diagnostic::error(
+            &file.at(module.functions.get_span(handle)),
+            format!("`{name}` uses `discard` or a derivative, which a per-pixel function cannot"),
+            "return `vec4f()` and compare neighbours with `fetch`, or write a `@fragment`",
         ));
     }
 
@@ -52,7 +60,7 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
     let adapter =
         format!("fn postfx_entry({declared}postfx_pixel: vec2i) -> vec4f {{ return {name}({}); }}", passed.join(", "));
     let kernel = resources.into_iter().fold(
-        Kernel::foreign(format!("{}\n{adapter}", file.text)).entry("postfx_entry"),
+        Kernel::foreign(format!("{}\n{adapter}", without_directives(&file.text))).entry("postfx_entry"),
         |kernel, (name, resource)| kernel.bind(&name, resource),
     );
     let reads_around = file.reads_around;
