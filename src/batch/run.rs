@@ -12,7 +12,7 @@ use super::throttle::{Permit, Throttle};
 use super::{Batch, Job, is_pipe};
 use crate::chain::Target;
 use crate::error::contain;
-use crate::image::{Alpha, Stamp};
+use crate::image::{Alpha, Stamp, release_spare};
 use crate::plan::Plan;
 use crate::processor::{DeviceReport, Frame, FrameFiles, Processor, Rendered};
 use crate::report::{FileReport, PlanReport, RunReport, Status};
@@ -108,6 +108,13 @@ fn unstarted(job: &Job) -> FileReport {
     }
 }
 
+fn note_source(file: &mut FileReport, frame: &Frame) {
+    let source = &frame.images[0];
+    (file.layer, file.input_space) = (source.header.layer.clone(), Some(source.header.color.space_name()));
+    file.repaired_pixels = frame.images.iter().map(|image| image.survey.repaired).sum();
+    file.repaired_at.clone_from(&source.survey.repaired_at);
+}
+
 const STOPPED: &str = "the run was stopped before this frame was written";
 
 impl Run<'_> {
@@ -146,11 +153,8 @@ impl Run<'_> {
         let frame = Frame { ev: file.ev, ..decode()?.clone() };
         drop(decoded);
         permit.saw(frame.images.iter().map(|image| image.size().area()).sum());
-        let source = &frame.images[0];
-        (file.layer, file.input_space) = (source.header.layer.clone(), Some(source.header.color.space_name()));
-        (file.repaired_pixels, file.repaired_at) =
-            (frame.images.iter().map(|image| image.survey.repaired).sum(), source.survey.repaired_at.clone());
-        let source_has_alpha = source.has_alpha() && chain.encoding(&self.batch.target).1.alpha != Some(false);
+        note_source(file, &frame);
+        let source_has_alpha = frame.images[0].has_alpha() && chain.encoding(&self.batch.target).1.alpha != Some(false);
 
         self.carry_on()?;
         let in_input = |error: Error| error.in_file(&job.source.path);
@@ -169,6 +173,10 @@ impl Run<'_> {
                 .save(path)?;
         }
         drop(frame);
+        if index + 1 == self.batch.jobs.len() {
+            // No frame is left to take the source's memory over.
+            release_spare();
+        }
 
         self.carry_on()?;
         match &self.stream {

@@ -48,6 +48,11 @@ pub fn check_room(len: usize) -> Result<()> {
     if len <= SURELY_FITS { Ok(()) } else { map(len).map(drop) }
 }
 
+/// Gives the spare buffers back to the system.
+pub fn release_spare() {
+    SPARE.lock().unwrap_or_else(PoisonError::into_inner).clear();
+}
+
 /// The smallest spare buffer that is large enough and at most half wasted.
 fn take_spare(capacity: usize) -> Option<MmapMut> {
     let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);

@@ -25,7 +25,7 @@ mod writer;
 
 use std::sync::Arc;
 
-pub use buffer::Buffer;
+pub use buffer::{Buffer, release_spare};
 pub use encode::{Compression, Encode};
 pub use format::FileFormat;
 pub use geometry::{Rect, Size};
