@@ -1,9 +1,11 @@
-//! Works through the jobs. Each worker takes whole frames, and all share one pool of threads for the work inside a
-//! frame, so reading, shading and writing overlap across frames.
+//! Works through the jobs. Each worker takes whole frames, so reading, shading and writing overlap across frames.
+//!
+//! While there is a frame for every worker, each keeps to one thread, and its pixels stay in one core's cache. The first
+//! frame, the last ones, and those too large to have many in flight share their work out on the global pool.
 
 use std::cell::{LazyCell, OnceCell};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::exposure::ShotMeter;
@@ -59,18 +61,26 @@ impl Batch {
         };
         let files = Mutex::new(self.jobs.iter().map(unstarted).collect::<Vec<_>>());
         let next = AtomicUsize::new(0);
+        let threads = rayon::current_num_threads();
         let work = || {
+            let own_thread = LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(1).build().ok());
             while !run.is_over() {
-                let permit = LazyCell::new(|| run.throttle.enter());
+                let permit = LazyLock::new(|| run.throttle.enter());
                 // Taking the permit first keeps jobs starting in order, which a stream relies on. Only a frame that
                 // may be skipped unread does without.
                 if !self.request.resume || run.meter.is_some() {
-                    LazyCell::force(&permit);
+                    LazyLock::force(&permit);
                 }
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(job) = self.jobs.get(index) else { return };
                 let mut file = unstarted(job);
-                match contain(|| run.make(index, &mut file, || &permit)) {
+                let mut make = || contain(|| run.make(index, &mut file, || &permit));
+                let are_all_busy = index + threads < self.jobs.len() && run.throttle.admits(threads);
+                let made = match are_all_busy.then(|| own_thread.as_ref()).flatten() {
+                    Some(pool) => pool.install(make),
+                    None => make(),
+                };
+                match made {
                     Ok(status) => (file.status, file.error) = (status, None),
                     Err(error) => file.error = Some(error.to_string()),
                 }
@@ -83,8 +93,7 @@ impl Batch {
         };
         std::thread::scope(|scope| {
             // A thread that cannot be had only means fewer frames at once.
-            (1..rayon::current_num_threads().min(self.jobs.len()))
-                .for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+            (1..threads.min(self.jobs.len())).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
             work();
         });
         run.report(files.into_inner().unwrap_or_else(PoisonError::into_inner))

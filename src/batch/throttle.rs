@@ -30,6 +30,12 @@ impl Throttle {
         Permit(self)
     }
 
+    /// Whether so many frames are known to fit at once.
+    pub fn admits(&self, frames: usize) -> bool {
+        let largest = self.state.lock().unwrap_or_else(PoisonError::into_inner).largest;
+        largest.is_some_and(|pixels| frames as u64 * pixels <= PIXEL_BUDGET)
+    }
+
     fn update(&self, change: impl FnOnce(&mut State)) {
         change(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner));
         self.changed.notify_all();

@@ -71,13 +71,12 @@ impl Running {
         if self.device == DeviceKind::Cpu && self.adapter.is_some() {
             usage_error("--adapter chooses a GPU, but the device is cpu; leave one of them out");
         }
-        let device = Device::start(self.device, self.adapter.as_deref());
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.map_or(0, NonZeroUsize::get).min(Self::MAX_THREADS));
         pool.build_global().map_err(|error| {
             postfx::Error::new(error).context("cannot start threads").hint("ask for fewer with --threads")
         })?;
-        Ok(device)
+        Ok(Device::start(self.device, self.adapter.as_deref()))
     }
 }
 

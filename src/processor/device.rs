@@ -36,6 +36,8 @@ impl FromStr for DeviceKind {
 #[derive(Clone, Debug)]
 pub struct Device {
     kind: DeviceKind,
+    /// Of rayon's global pool.
+    threads: usize,
     gpu: Arc<OnceLock<Result<Arc<Gpu>>>>,
 }
 
@@ -52,7 +54,7 @@ pub struct DeviceReport {
 
 impl Device {
     /// Returns at once: a GPU starts on a thread of its own, while the first file decodes.
-    /// Naming an adapter, by part of its name, asks for a GPU.
+    /// Naming an adapter, by part of its name, asks for a GPU. Configure rayon's global pool before this.
     pub fn start(kind: DeviceKind, adapter: Option<&str>) -> Self {
         let kind = if kind == DeviceKind::Auto && adapter.is_some() { DeviceKind::Gpu } else { kind };
         let gpu = Arc::new(OnceLock::new());
@@ -66,7 +68,7 @@ impl Device {
                 opened.set(Gpu::open(adapter.as_deref(), kind == DeviceKind::Auto).map(Arc::new))
             })),
         }
-        Self { kind, gpu }
+        Self { kind, threads: rayon::current_num_threads(), gpu }
     }
 
     /// Waits for the device, and fails if a GPU was asked for and none starts.
@@ -92,7 +94,7 @@ impl Device {
         }
         Ok(DeviceReport {
             kind: "cpu",
-            name: format!("built-in engine, {}", text::count(rayon::current_num_threads(), "thread")),
+            name: format!("built-in engine, {}", text::count(self.threads, "thread")),
             reason: error.message().into(),
         })
     }
@@ -167,7 +169,7 @@ mod tests {
         let grey = |light| Image::from_rgba(Size::new(1, 1), &[[light, light, light, 1.0]], ColorSpace::LINEAR_REC709);
         for kind in [DeviceKind::Gpu, DeviceKind::Auto] {
             let Some(gpu) = any_gpu().map(Arc::new) else { return };
-            let device = Device { kind, gpu: Arc::new(Ok(gpu.clone()).into()) };
+            let device = Device { kind, threads: 1, gpu: Arc::new(Ok(gpu.clone()).into()) };
             let processor = Processor::new(Chain::load("reinhard", &[]).unwrap(), device, Options::default());
             let run = |light| processor.run(&Frame::from(grey(light).unwrap()), FileFormat::Exr);
             assert_eq!(run(1.0).unwrap().device.kind, "gpu");
@@ -188,7 +190,7 @@ mod tests {
         let Some(mut gpu) = any_gpu() else { return };
         // Only hardware gets tiles.
         gpu.info.hardware = true;
-        let tiling = Device { kind: DeviceKind::Gpu, gpu: Arc::new(Ok(Arc::new(gpu)).into()) };
+        let tiling = Device { kind: DeviceKind::Gpu, threads: 1, gpu: Arc::new(Ok(Arc::new(gpu)).into()) };
         let (size, mut random) = (Size::new(501, 283), fastrand::Rng::with_seed(3));
         let pixels: Vec<_> = (0..size.area()).map(|_| [(); 4].map(|()| random.f32())).collect();
         let frame = Frame::from(Image::from_rgba(size, &pixels, ColorSpace::LINEAR_REC709).unwrap());

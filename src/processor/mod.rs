@@ -43,7 +43,8 @@ struct PlanKey {
 
 type Planned = Arc<OnceLock<Result<Arc<Executable>>>>;
 
-/// A chain, ready to run on a device. Several threads may share one; they should not be rayon's, as it waits on locks.
+/// A chain, ready to run on a device. Several threads may share one, but not those of one rayon pool, as it waits
+/// on locks.
 pub struct Processor {
     pub(crate) chain: Chain,
     pub(crate) device: Device,

@@ -1,8 +1,7 @@
 //! Shares a frame's rows among threads.
 //!
 //! A thread that jumps to other rows must fill its rings again, so each works down one long stretch. A thread with
-//! nothing left takes the lower half of the longest stretch that remains. In a batch, where every thread is busy with
-//! a frame of its own, nothing is ever split.
+//! nothing left takes the lower half of the longest stretch that remains.
 
 use std::sync::{Mutex, PoisonError};
 
