@@ -145,8 +145,14 @@ impl Run<'_> {
         let decoded = OnceCell::new();
         let decode = || decoded.get_or_init(|| files.read(chain, &options.read)).as_ref().map_err(Error::clone);
         if !self.batch.request.resume {
-            // Decoding first refuses a bad file before all of it has been hashed.
-            decode()?;
+            // Decoding first refuses a bad file before all of it has been hashed. Compiling is mostly one thread's
+            // work, so it hides behind that.
+            rayon::in_place_scope(|scope| {
+                if index == 0 {
+                    scope.spawn(|_| self.processor.anticipate(&files, self.batch.target.clone()));
+                }
+                decode()
+            })?;
         }
         let metered = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode));
         let (ev, warnings) = metered.transpose()?.unzip();

@@ -3,7 +3,7 @@
 //! A sample of 8 or 16 bits has at most 65,536 values, and a frame has millions of samples. The table is filled by the
 //! very operations that it replaces, so no result changes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
@@ -62,39 +62,70 @@ impl Curve {
     }
 }
 
+/// How a value depends on one texel and nothing else.
+#[derive(Clone, Copy)]
+struct Descent {
+    texel: Value,
+    sample: Sample,
+    /// The last earlier value through which every path from the texel passes.
+    through: Value,
+}
+
 /// `stored` gives the sample type of an image, if its texels may be tabulated.
 pub fn tabulate(code: &mut Code, stored: impl Fn(&ImageRef) -> Option<Sample>) {
-    // For each value, the one texel that it is a function of.
-    let mut texel_of: Vec<Option<(Value, Sample)>> = vec![None; code.nodes.len()];
+    let mut descents: Vec<Option<Descent>> = vec![None; code.nodes.len()];
     let mut wanted = BTreeSet::from_iter(code.outputs.iter().copied());
     for item in &code.items {
-        let mut variables = code.sources(item).iter().filter(|&&source| code.bits(source).is_none());
-        let texel = match item.target().map(|value| (value, code.nodes[value.index()])) {
-            Some((value, Node::Texel(texel))) => stored(&code.images[texel.image]).map(|sample| (value, sample)),
+        let descent = match item.target().map(|value| (value, code.nodes[value.index()])) {
+            Some((value, Node::Texel(texel))) => {
+                stored(&code.images[texel.image]).map(|sample| Descent { texel: value, sample, through: value })
+            }
             Some((_, Node::Apply(..))) => {
-                let first = variables.next().and_then(|first| texel_of[first.index()]);
-                first.filter(|_| variables.all(|other| texel_of[other.index()] == first))
+                let variables = code.sources(item).iter().filter(|&&source| code.bits(source).is_none());
+                let own = variables.map(|&source| Some(Descent { through: source, ..descents[source.index()]? }));
+                own.reduce(|first, second| join(&descents, first?, second?)).flatten()
             }
             _ => None,
         };
-        item.target().into_iter().for_each(|value| texel_of[value.index()] = texel);
-        if texel.is_none() {
-            wanted.extend(code.sources(item));
+        match (item.target(), descent) {
+            (Some(value), Some(_)) => descents[value.index()] = descent,
+            _ => wanted.extend(code.sources(item)),
         }
     }
-    // Later values first, while what they are made of is still operations.
-    for value in wanted.into_iter().rev() {
-        let Some((texel, sample)) = texel_of[value.index()] else { continue };
-        let Some(operations) = costly_operations(code, texel, value) else { continue };
+    // One table for each texel, as far as the last value that all its costly uses share.
+    let mut ends: BTreeMap<Value, Descent> = BTreeMap::new();
+    for value in wanted {
+        let Some(descent) = descents[value.index()].filter(|own| costly_operations(code, own.texel, value).is_some())
+        else {
+            continue;
+        };
+        let own = Descent { through: value, ..descent };
+        ends.insert(own.texel, ends.get(&own.texel).and_then(|&other| join(&descents, own, other)).unwrap_or(own));
+    }
+    for Descent { texel, sample, through: end } in ends.into_values() {
+        let Some(operations) = costly_operations(code, texel, end) else { continue };
         let is_same = |curve: &Curve| (curve.sample, &curve.operations) == (sample, &operations);
         let curve = code.curves.iter().position(is_same).unwrap_or(code.curves.len());
         if curve == code.curves.len() && curve < MAX_CURVES {
             code.curves.push(Curve::new(sample, operations));
         }
         if curve < MAX_CURVES {
-            code.nodes[value.index()] = Node::Tabulated { curve, texel };
+            code.nodes[end.index()] = Node::Tabulated { curve, texel };
         }
     }
+}
+
+/// The last value that both pass through, if they start from the same texel.
+fn join(descents: &[Option<Descent>], first: Descent, second: Descent) -> Option<Descent> {
+    let mut pair = (first.texel == second.texel).then_some([first.through, second.through])?;
+    for _ in 0..MAX_OPERATIONS {
+        pair.sort_unstable();
+        if pair[0] == pair[1] {
+            return Some(Descent { through: pair[0], ..first });
+        }
+        pair[1] = descents[pair[1].index()]?.through;
+    }
+    None
 }
 
 /// What makes `result` from `texel`, if that costs more than a table.

@@ -15,7 +15,7 @@ pub use format::Format;
 pub use node::{Draft, Fragment, Headroom, Label, Node, Read, Traits, Work};
 
 use crate::color::{ColorSpace, ColorState, Primaries, Transfer};
-use crate::image::{Encode, FileFormat, Image, Rect, Sample, Size};
+use crate::image::{Encode, FileFormat, Header, Image, Rect, Sample, Size};
 use crate::shader::Kernel;
 
 /// The result of a node.
@@ -37,15 +37,18 @@ pub struct InputSpec {
 
 impl InputSpec {
     pub fn of(image: &Image) -> Self {
-        let (header, sample) = (&image.header, image.pixels.layout().sample);
+        Self::new(&image.header, image.pixels.layout().sample, image.opaque)
+    }
+
+    pub fn new(header: &Header, sample: Sample, opaque: bool) -> Self {
         Self {
-            size: image.size(),
+            size: header.data_window.size,
             frame: header.display_window.relative_to(header.data_window),
             pixel_aspect: header.pixel_aspect,
             sample,
             format: Format::holding(sample),
             color: header.color,
-            opaque: image.opaque,
+            opaque,
         }
     }
 

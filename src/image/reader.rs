@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{FileFormat, Image, Source, exr, hdr, photo, png};
+use super::{FileFormat, Header, Image, Sample, Source, exr, hdr, photo, png};
 use crate::color::ColorSpace;
 use crate::error::contain;
 use crate::{Error, Result};
@@ -27,6 +27,13 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// The default for `max_pixels`.
     pub const MAX_PIXELS: u64 = 1 << 28;
+
+    fn applied_to(&self, mut header: Header) -> Header {
+        if self.space.is_some() {
+            (header.color.space, header.color_origin) = (self.space, "--input-space");
+        }
+        header
+    }
 }
 
 impl Default for ReadOptions {
@@ -57,7 +64,7 @@ impl ImageFile {
 
     /// Decodes one layer.
     pub fn read(&self, options: &ReadOptions) -> Result<Image> {
-        let (pixels, mut header) = contain(|| match (self.format, &options.layer) {
+        let (pixels, header) = contain(|| match (self.format, &options.layer) {
             (FileFormat::Exr, _) => exr::read(&self.source, options),
             (format, Some(layer)) => Err(Error::new(format!("a {} file has no layer `{layer}`", format.name()))
                 .hint("only EXR files have layers")),
@@ -66,11 +73,14 @@ impl ImageFile {
             (format, None) => photo::read(&self.source, format, options),
         })
         .map_err(|error| error.hint(DAMAGED).in_file(&self.path))?;
-        if let Some(space) = options.space {
-            header.color.space = Some(space);
-            header.color_origin = "--input-space";
-        }
-        Ok(Image::new(pixels, header))
+        Ok(Image::new(pixels, options.applied_to(header)))
+    }
+
+    /// What an EXR's headers say of the layer that [`Self::read`] would give, unless they are damaged.
+    pub(crate) fn peek(&self, options: &ReadOptions) -> Option<(Sample, Header)> {
+        let source = self.exr_source()?;
+        let (layout, header) = contain(|| exr::describe(source, options)).ok()?;
+        Some((layout.sample, options.applied_to(header)))
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -130,6 +130,16 @@ impl Executable {
         }
     }
 
+    pub fn compile_unless_on_gpu(&self) {
+        if !self.plan.steps.is_empty() && self.device.gpu.get().is_some_and(Result::is_err) {
+            _ = self.engine();
+        }
+    }
+
+    fn engine(&self) -> Result<&cpu::Engine> {
+        self.on_cpu.get_or_init(|| cpu::Engine::new(&self.plan)).as_ref().map_err(Error::clone)
+    }
+
     pub fn run(&self, inputs: &[Arc<Pixels>], values: FrameValues, profile: bool) -> Result<Executed> {
         let mut device = self.device.ready()?;
         if self.plan.steps.is_empty() {
@@ -147,8 +157,7 @@ impl Executable {
                 Err(error) => device = self.device.fall_back(&error).inspect(|_| drop(self.gpu_failure.set(error)))?,
             }
         }
-        let engine = self.on_cpu.get_or_init(|| cpu::Engine::new(&self.plan)).as_ref().map_err(Error::clone)?;
-        let (pixels, times) = engine.run(inputs, values)?;
+        let (pixels, times) = self.engine()?.run(inputs, values)?;
         Ok(Executed { pixels: Arc::new(pixels), device, fell_back: self.gpu_failure.get().is_some(), times })
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::chain::Chain;
 use crate::color::ColorState;
+use crate::graph::InputSpec;
 use crate::image::{Image, ImageFile, ReadOptions, Rect};
 use crate::pattern::frame_in_name;
 use crate::{Error, Result};
@@ -40,6 +41,12 @@ impl FrameFiles {
             .map(|input| input.path(number).map(ImageFile::open).transpose())
             .collect::<Result<_>>()?;
         Ok(Self { source, others, number })
+    }
+
+    /// What the source is likely to be, going by its headers alone, where that is all that a plan needs.
+    pub fn likely_spec(&self, options: &ReadOptions) -> Option<InputSpec> {
+        let (sample, header) = self.source.peek(options).filter(|_| self.others.is_empty())?;
+        (header.data_window == header.display_window).then(|| InputSpec::new(&header, sample, true))
     }
 
     pub fn number(&self) -> i64 {

@@ -94,6 +94,14 @@ impl Processor {
         self.render(frame, Target::File(format), false)
     }
 
+    /// Plans and compiles for a frame that is still being decoded. Any fault will show again when it runs.
+    pub(crate) fn anticipate(&self, files: &FrameFiles, target: Target) {
+        let key = |source| PlanKey { inputs: vec![source], target, is_for_metering: false };
+        if let Some(Ok(executable)) = files.likely_spec(&self.options.read).map(|source| self.executable(key(source))) {
+            executable.compile_unless_on_gpu();
+        }
+    }
+
     /// The average level of a frame as the metering pass sees it. It is always found on the CPU, so that every machine
     /// of a farm gets the same number.
     pub(crate) fn level(&self, frame: &Frame) -> Result<Option<f64>> {

@@ -12,7 +12,7 @@ mod read;
 mod write;
 mod zip;
 
-pub use read::{LayerInfo, Origin, contents, read};
+pub use read::{LayerInfo, Origin, contents, describe, read};
 pub use write::write;
 
 use exr::meta::attribute::SampleType;

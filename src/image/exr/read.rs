@@ -32,6 +32,22 @@ pub struct Origin {
 }
 
 pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Header)> {
+    let (layout, header) = describe(source, options)?;
+    let Origin { container, roles, chroma, .. } = header.exr.as_ref().expect("it describes an EXR");
+    let pixels = match chroma {
+        false => Decoder { container, roles, window: header.data_window }.decode(layout, options.max_pixels)?,
+        true if container.multipart => {
+            return Err(Error::new("luminance and chroma are read only from a file of one part")
+                .hint("split it first: exrmultipart -separate -i FILE -o part"));
+        }
+        true => chroma::read(container, roles, header.color.primaries(), layout)?,
+    };
+    let omits_alpha = pixels.layout().channels < layout.channels;
+    Ok((pixels, Header { omits_alpha, ..header }))
+}
+
+/// What the headers say of the layer that would be read.
+pub fn describe(source: &Arc<Source>, options: &ReadOptions) -> Result<(Layout, Header)> {
     let container = Container::open(source)?;
     let layers = layers::of(&container);
     let layer = beauty::choose(&container, &layers, options.layer.as_deref())?;
@@ -51,16 +67,6 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
     };
     let (color, color_origin) = color_of(&first.attributes, &container.parts[0].attributes);
 
-    let pixels = match layer.has_chroma() {
-        false => {
-            Decoder { container: &container, roles: &roles, window: data_window }.decode(layout, options.max_pixels)?
-        }
-        true if container.multipart => {
-            return Err(Error::new("luminance and chroma are read only from a file of one part")
-                .hint("split it first: exrmultipart -separate -i FILE -o part"));
-        }
-        true => chroma::read(&container, &roles, color.primaries(), layout)?,
-    };
     let pixel_aspect = first.attributes.get("pixelAspectRatio").and_then(|aspect| aspect.to_f32().ok());
     let header = Header {
         data_window,
@@ -68,7 +74,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
         pixel_aspect: pixel_aspect.filter(|aspect| aspect.is_normal() && *aspect > 0.0).unwrap_or(1.0),
         color,
         color_origin,
-        omits_alpha: pixels.layout().channels < layout.channels,
+        omits_alpha: false,
         layer: Some(layer.name.clone()),
         details: vec![("compression", first.header.compression.to_string().replace(" compression", ""))],
         exr: Some(Origin {
@@ -83,7 +89,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
             container: Arc::new(container),
         }),
     };
-    Ok((pixels, header))
+    Ok((layout, header))
 }
 
 /// The colour tags of a part. Those that it lacks it takes from the file's first part.
