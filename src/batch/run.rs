@@ -14,7 +14,7 @@ use super::throttle::{Permit, Throttle};
 use super::{Batch, Job, is_pipe};
 use crate::chain::Target;
 use crate::error::contain;
-use crate::image::{Alpha, Stamp, release_spare};
+use crate::image::{Alpha, Header, Stamp, release_spare};
 use crate::plan::Plan;
 use crate::processor::{DeviceReport, Frame, FrameFiles, Processor, Rendered};
 use crate::report::{FileReport, PlanReport, RunReport, Status};
@@ -117,11 +117,10 @@ fn unstarted(job: &Job) -> FileReport {
     }
 }
 
-fn note_source(file: &mut FileReport, frame: &Frame) {
-    let source = &frame.images[0];
-    (file.layer, file.input_space) = (source.header.layer.clone(), Some(source.header.color.space_name()));
-    file.repaired_pixels = frame.images.iter().map(|image| image.survey.repaired).sum();
-    file.repaired_at.clone_from(&source.survey.repaired_at);
+fn note_sources(file: &mut FileReport, sources: &[Header]) {
+    (file.layer, file.input_space) = (sources[0].layer.clone(), Some(sources[0].color.space_name()));
+    file.repaired_pixels = sources.iter().map(|source| source.survey.repaired).sum();
+    file.repaired_at.clone_from(&sources[0].survey.repaired_at);
 }
 
 const STOPPED: &str = "the run was stopped before this frame was written";
@@ -140,54 +139,56 @@ impl Run<'_> {
     }
 
     fn make<'p>(&self, index: usize, file: &mut FileReport, permit: impl Fn() -> &'p Permit<'p>) -> Result<Status> {
-        let (job, Processor { chain, options, .. }) = (&self.batch.jobs[index], self.processor);
+        let (job, Processor { chain, .. }) = (&self.batch.jobs[index], self.processor);
+        let Batch { request, target, .. } = self.batch;
         let files = FrameFiles::open(chain, ImageFile::open(&job.source.path)?, job.source.frame)?;
         let decoded = OnceCell::new();
-        let decode = || decoded.get_or_init(|| files.read(chain, &options.read)).as_ref().map_err(Error::clone);
-        if !self.batch.request.resume {
-            // Decoding first refuses a bad file before all of it has been hashed. Compiling is mostly one thread's
-            // work, so it hides behind that.
-            rayon::in_place_scope(|scope| {
-                if index == 0 {
-                    scope.spawn(|_| self.processor.anticipate(&files, self.batch.target.clone()));
-                }
-                decode()
-            })?;
-        }
+        let decode = || decoded.get_or_init(|| self.decode(index, &files)).as_ref().map_err(Error::clone);
         let metered = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode));
         let (ev, warnings) = metered.transpose()?.unzip();
         file.ev = ev;
-        let stamp = self.stamp(&files, file.ev)?;
-        let request = &self.batch.request;
-        let stamps = if request.strict { &[stamp][..] } else { &[stamp, stamp.with_warnings()] };
-        if request.resume && [&job.output].into_iter().chain(&job.dumps).all(|path| Stamp::any_vouches(stamps, path)) {
+        // Left until the file has shown itself an image, so that a bad one is refused before all of it is hashed.
+        let stamp = LazyCell::new(|| self.stamp(&files, ev));
+        if request.resume && self.is_done(job, stamp.clone()?) {
             return Ok(Status::Skipped);
         }
 
         let permit = permit();
-        let frame = Frame { ev: file.ev, ..decode()?.clone() };
-        drop(decoded);
-        permit.saw(frame.images.iter().map(|image| image.size().area()).sum());
-        note_source(file, &frame);
-        let source_has_alpha = frame.images[0].has_alpha() && chain.encoding(&self.batch.target).1.alpha != Some(false);
-
-        self.carry_on()?;
         let in_input = |error: Error| error.in_file(&job.source.path);
-        let rendered = self.processor.render(&frame, self.batch.target.clone(), false).map_err(in_input)?;
+        let start = |pixels: u64| {
+            permit.saw(pixels);
+            LazyCell::force(&stamp);
+        };
+        let early = || self.processor.render_while_decoding(&files, target, start);
+        let (rendered, frame, has_alpha) = if let Some((rendered, source)) = job.dumps.is_empty().then(early).flatten()
+        {
+            let has_alpha = source.omits_alpha;
+            note_sources(file, &[source]);
+            (rendered, None, has_alpha)
+        } else {
+            let frame = Frame { ev, ..decode()?.clone() };
+            drop(decoded);
+            start(frame.images.iter().map(|image| image.size().area()).sum());
+            note_sources(file, &frame.headers());
+            self.carry_on()?;
+            let (rendered, has_alpha) =
+                (self.processor.render(&frame, target.clone(), false), frame.images[0].has_alpha());
+            (rendered.map_err(in_input)?, Some(frame), has_alpha)
+        };
+        let source_has_alpha = has_alpha && chain.encoding(target).1.alpha != Some(false);
         file.warnings = [warnings.unwrap_or_default(), rendered.warnings.clone()].concat();
         file.device = Some(rendered.device.kind);
         self.note_plan(index, &rendered);
         if let Some(warning) = file.warnings.first().filter(|_| request.strict) {
             return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
         }
-        let stamp = if file.warnings.is_empty() { stamp } else { stamp.with_warnings() };
-        for (texture, path) in chain.textures().zip(&job.dumps) {
-            self.processor
-                .render(&frame, Target::Texture(texture.into()), false)?
-                .encode(Alpha::UnlessOpaque, stamp)?
-                .save(path)?;
+        let stamp = stamp.clone().map(|stamp| if file.warnings.is_empty() { stamp } else { stamp.with_warnings() })?;
+        if let Some(frame) = frame {
+            for (texture, path) in chain.textures().zip(&job.dumps) {
+                let dump = self.processor.render(&frame, Target::Texture(texture.into()), false)?;
+                dump.encode(Alpha::UnlessOpaque, stamp)?.save(path)?;
+            }
         }
-        drop(frame);
         if index + 1 == self.batch.jobs.len() {
             // No frame is left to take the source's memory over.
             release_spare();
@@ -202,6 +203,21 @@ impl Run<'_> {
                 .save(&job.output)?,
         }
         Ok(Status::Written)
+    }
+
+    fn decode(&self, index: usize, files: &FrameFiles) -> Result<Frame> {
+        // Compiling is mostly one thread's work, so it hides behind the decoding.
+        rayon::in_place_scope(|scope| {
+            if index == 0 {
+                scope.spawn(|_| self.processor.anticipate(files, &self.batch.target));
+            }
+            files.read(&self.processor.chain, &self.processor.options.read)
+        })
+    }
+
+    fn is_done(&self, job: &Job, stamp: Stamp) -> bool {
+        let stamps = if self.batch.request.strict { &[stamp][..] } else { &[stamp, stamp.with_warnings()] };
+        [&job.output].into_iter().chain(&job.dumps).all(|path| Stamp::any_vouches(stamps, path))
     }
 
     /// A hash of all that decides the output, with no paths or times in it.

@@ -84,7 +84,7 @@ impl Chosen {
     fn new(image: Image) -> Self {
         let statistics = Statistics::new(&image);
         let has_alpha = image.has_alpha();
-        let Image { pixels, header, survey, opaque } = image;
+        let Image { pixels, header, opaque } = image;
         Self {
             layer: header.layer,
             data_window: header.data_window,
@@ -105,8 +105,8 @@ impl Chosen {
                 .map(|(name, value)| (name.into(), value.parse::<f64>().map_or(value.into(), Into::into)))
                 .collect(),
             statistics,
-            bad_pixels: survey.repaired,
-            bad_pixels_at: survey.repaired_at,
+            bad_pixels: header.survey.repaired,
+            bad_pixels_at: header.survey.repaired_at,
         }
     }
 }

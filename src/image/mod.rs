@@ -27,6 +27,7 @@ use std::sync::Arc;
 
 pub use buffer::{Buffer, release_spare};
 pub use encode::{Compression, Encode};
+pub use exr::{Feed, FeedScratch};
 pub use format::FileFormat;
 pub use geometry::{Rect, Size};
 pub use info::ImageInfo;
@@ -51,7 +52,6 @@ compile_error!("EXR samples, raw video and GPU buffers are little-endian, and ar
 pub struct Image {
     pub(crate) pixels: Arc<Pixels>,
     pub(crate) header: Header,
-    pub(crate) survey: Survey,
     /// Whether alpha is missing or 1 everywhere.
     pub(crate) opaque: bool,
 }
@@ -70,6 +70,7 @@ pub struct Header {
     pub color_origin: &'static str,
     /// Whether the file has alpha, which the pixels leave out because it is 1 everywhere.
     pub omits_alpha: bool,
+    pub survey: Survey,
     /// The layer that was read, if the file has layers.
     pub layer: Option<String>,
     /// Facts that only `info` shows.
@@ -88,6 +89,7 @@ impl Header {
             color,
             color_origin,
             omits_alpha: false,
+            survey: Survey::default(),
             layer: None,
             details: Vec::new(),
             exr: None,
@@ -99,7 +101,7 @@ impl Image {
     /// Repairs freshly read pixels.
     pub(crate) fn new(mut pixels: Pixels, header: Header) -> Self {
         let survey = repair::repair(&mut pixels, header.data_window);
-        Self { opaque: pixels.is_opaque(), pixels: Arc::new(pixels), header, survey }
+        Self { opaque: pixels.is_opaque(), pixels: Arc::new(pixels), header: Header { survey, ..header } }
     }
 
     /// An image from premultiplied RGBA pixels, row by row from the top.
@@ -143,7 +145,6 @@ impl Image {
             opaque: pixels.is_opaque(),
             pixels: Arc::new(pixels),
             header: Header { data_window: window, ..self.header.clone() },
-            survey: self.survey.clone(),
         })
     }
 }

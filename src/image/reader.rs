@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{FileFormat, Header, Image, Sample, Source, exr, hdr, photo, png};
+use super::{FileFormat, Header, Image, Layout, Source, exr, hdr, photo, png};
 use crate::color::ColorSpace;
 use crate::error::contain;
 use crate::{Error, Result};
@@ -77,10 +77,10 @@ impl ImageFile {
     }
 
     /// What an EXR's headers say of the layer that [`Self::read`] would give, unless they are damaged.
-    pub(crate) fn peek(&self, options: &ReadOptions) -> Option<(Sample, Header)> {
+    pub(crate) fn peek(&self, options: &ReadOptions) -> Option<(Layout, Header)> {
         let source = self.exr_source()?;
         let (layout, header) = contain(|| exr::describe(source, options)).ok()?;
-        Some((layout.sample, options.applied_to(header)))
+        Some((layout, options.applied_to(header)))
     }
 
     pub(crate) fn path(&self) -> &Path {

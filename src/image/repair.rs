@@ -22,7 +22,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    fn merge(mut self, below: Self) -> Self {
+    pub(super) fn merge(mut self, below: Self) -> Self {
         self.repaired += below.repaired;
         self.repaired_at.extend(below.repaired_at.into_iter().take(LOCATED - self.repaired_at.len()));
         self.peak = self.peak.max(below.peak);
@@ -36,14 +36,17 @@ pub fn repair(pixels: &mut Pixels, window: Rect) -> Survey {
     if !layout.sample.is_float() {
         return Survey { peak: 1.0, ..Survey::default() };
     }
-    let survey_row = |(y, row): (usize, &mut [u8])| {
-        let (colour, alpha) = row.split_at(3 * layout.line_bytes());
-        match (finite_peak(layout.sample, colour), finite_peak(layout.sample, alpha)) {
-            (Some(peak), Some(_)) => Survey { peak, ..Survey::default() },
-            _ => repair_row(layout, row, [window.x, window.y + y as i64]),
-        }
-    };
-    pixels.rows_mut().enumerate().map(survey_row).reduce(Survey::default, Survey::merge)
+    let rows = pixels.rows_mut().enumerate();
+    rows.map(|(y, row)| survey_row(layout, row, [window.x, window.y + y as i64])).reduce(Survey::default, Survey::merge)
+}
+
+/// The same for one row of floats, which starts at `place` in its file.
+pub fn survey_row(layout: Layout, row: &mut [u8], place: [i64; 2]) -> Survey {
+    let (colour, alpha) = row.split_at(3 * layout.line_bytes());
+    match (finite_peak(layout.sample, colour), finite_peak(layout.sample, alpha)) {
+        (Some(peak), Some(_)) => Survey { peak, ..Survey::default() },
+        _ => repair_row(layout, row, place),
+    }
 }
 
 /// The largest value, or `None` if any is not finite. Positive floats order as their bits do.

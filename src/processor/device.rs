@@ -2,12 +2,12 @@
 
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use crate::gpu::{self, Gpu};
-use crate::image::Pixels;
+use crate::image::{Feed, Pixels};
 use crate::plan::Plan;
 use crate::shader::FrameValues;
 use crate::{Error, Result, cpu, text};
@@ -87,6 +87,11 @@ impl Device {
         self.kind == DeviceKind::Gpu && self.gpu.get().is_some_and(Result::is_err)
     }
 
+    /// Whether the CPU engine is known to be the device, without waiting.
+    pub(crate) fn is_cpu(&self) -> bool {
+        self.kind != DeviceKind::Gpu && self.gpu.get().is_some_and(Result::is_err)
+    }
+
     /// The report for the CPU engine standing in after `error`, unless that is not allowed.
     fn fall_back(&self, error: &Error) -> Result<DeviceReport> {
         if self.kind == DeviceKind::Gpu {
@@ -117,6 +122,7 @@ pub struct Executed {
     pub fell_back: bool,
     /// For each step.
     pub times: Vec<Duration>,
+    pub elapsed: Duration,
 }
 
 impl Executable {
@@ -130,20 +136,30 @@ impl Executable {
         }
     }
 
-    pub fn compile_unless_on_gpu(&self) {
-        if !self.plan.steps.is_empty() && self.device.gpu.get().is_some_and(Result::is_err) {
-            _ = self.engine();
-        }
+    /// Whether there are steps to run, and it is already known that the CPU engine will run them.
+    pub fn is_for_engine(&self) -> bool {
+        !self.plan.steps.is_empty() && self.device.is_cpu()
     }
 
-    fn engine(&self) -> Result<&cpu::Engine> {
+    pub fn engine(&self) -> Result<&cpu::Engine> {
         self.on_cpu.get_or_init(|| cpu::Engine::new(&self.plan)).as_ref().map_err(Error::clone)
     }
 
-    pub fn run(&self, inputs: &[Arc<Pixels>], values: FrameValues, profile: bool) -> Result<Executed> {
+    /// Only the CPU engine takes a feed in place of the inputs.
+    pub fn run(
+        &self,
+        inputs: &[Arc<Pixels>],
+        feed: Option<&Feed>,
+        values: FrameValues,
+        profile: bool,
+    ) -> Result<Executed> {
+        let started = Instant::now();
         let mut device = self.device.ready()?;
+        let executed = |pixels, times, device, fell_back| {
+            Ok(Executed { pixels, device, fell_back, times, elapsed: started.elapsed() })
+        };
         if self.plan.steps.is_empty() {
-            return Ok(Executed { pixels: inputs[0].clone(), device, fell_back: false, times: Vec::new() });
+            return executed(inputs[0].clone(), Vec::new(), device, false);
         }
         if let Ok(gpu) = self.device.gpu.wait() {
             let program = self
@@ -151,14 +167,12 @@ impl Executable {
                 .get()
                 .map_or_else(|| self.on_gpu.get_or_init(|| gpu::Program::new(gpu, &self.plan)).as_ref(), Err);
             match program.map_err(Error::clone).and_then(|program| program.run(&self.plan, inputs, values, profile)) {
-                Ok((pixels, times)) => {
-                    return Ok(Executed { pixels: Arc::new(pixels), device, fell_back: false, times });
-                }
+                Ok((pixels, times)) => return executed(Arc::new(pixels), times, device, false),
                 Err(error) => device = self.device.fall_back(&error).inspect(|_| drop(self.gpu_failure.set(error)))?,
             }
         }
-        let (pixels, times) = self.engine()?.run(inputs, values)?;
-        Ok(Executed { pixels: Arc::new(pixels), device, fell_back: self.gpu_failure.get().is_some(), times })
+        let (pixels, times) = self.engine()?.run(inputs, feed, values)?;
+        executed(pixels, times, device, self.gpu_failure.get().is_some())
     }
 }
 

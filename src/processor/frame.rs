@@ -2,8 +2,7 @@
 
 use crate::chain::Chain;
 use crate::color::ColorState;
-use crate::graph::InputSpec;
-use crate::image::{Image, ImageFile, ReadOptions, Rect};
+use crate::image::{Header, Image, ImageFile, Layout, ReadOptions, Rect};
 use crate::pattern::frame_in_name;
 use crate::{Error, Result};
 
@@ -43,10 +42,10 @@ impl FrameFiles {
         Ok(Self { source, others, number })
     }
 
-    /// What the source is likely to be, going by its headers alone, where that is all that a plan needs.
-    pub fn likely_spec(&self, options: &ReadOptions) -> Option<InputSpec> {
-        let (sample, header) = self.source.peek(options).filter(|_| self.others.is_empty())?;
-        (header.data_window == header.display_window).then(|| InputSpec::new(&header, sample, true))
+    /// What an EXR's headers say of the source, where that is all that a plan needs.
+    pub fn peek(&self, options: &ReadOptions) -> Option<(Layout, Header)> {
+        let peeked = self.source.peek(options).filter(|_| self.others.is_empty());
+        peeked.filter(|(_, header)| header.data_window == header.display_window)
     }
 
     pub fn number(&self) -> i64 {
@@ -78,6 +77,10 @@ impl FrameFiles {
 }
 
 impl Frame {
+    pub(crate) fn headers(&self) -> Vec<Header> {
+        self.images.iter().map(|image| image.header.clone()).collect()
+    }
+
     /// The images as a device gets them. Passes see both windows, so that light off screen blooms in, and light in a
     /// cropped render blooms out. A mere conversion sees only the window that is written.
     pub(crate) fn on_canvas(&self, chain: &Chain, keeps_data_window: bool, max_pixels: u64) -> Result<Vec<Image>> {

@@ -1,12 +1,14 @@
 //! Runs a chain on frames, planning and compiling once for each kind of frame.
 
 mod device;
+mod early;
 mod frame;
 mod warnings;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use device::{Device, DeviceKind, DeviceReport};
 pub use frame::{Frame, FrameFiles};
@@ -14,10 +16,10 @@ pub use frame::{Frame, FrameFiles};
 use crate::Result;
 use crate::chain::{Chain, Target};
 use crate::graph::InputSpec;
-use crate::image::{Alpha, Encode, Encoded, FileFormat, Header, Image, ImageFile, ReadOptions, Rect, Stamp};
+use crate::image::{Alpha, Encode, Encoded, FileFormat, Header, Image, ImageFile, ReadOptions, Rect, Stamp, Survey};
 use crate::plan::Plan;
 use crate::shader::FrameValues;
-use device::Executable;
+use device::{Executable, Executed};
 
 /// How many plans stay compiled. Each may hold a GPU's textures.
 const KEPT_PLANS: usize = 8;
@@ -51,6 +53,8 @@ pub struct Processor {
     pub(crate) options: Options,
     /// The most recently used comes last.
     plans: Mutex<Vec<(PlanKey, Planned)>>,
+    /// Whether the last frame was opaque, as the next then most likely is.
+    was_opaque: AtomicBool,
 }
 
 /// A finished picture, and how it was made.
@@ -76,7 +80,7 @@ pub struct Rendered {
 impl Processor {
     /// Nothing is compiled until the first frame shows what is needed.
     pub fn new(chain: Chain, device: Device, options: Options) -> Self {
-        Self { chain, device, options, plans: Mutex::default() }
+        Self { chain, device, options, plans: Mutex::default(), was_opaque: AtomicBool::new(true) }
     }
 
     /// The chain that it runs.
@@ -92,14 +96,6 @@ impl Processor {
     /// Runs the chain, and converts the result to what a file of `format` holds.
     pub fn run(&self, frame: &Frame, format: FileFormat) -> Result<Rendered> {
         self.render(frame, Target::File(format), false)
-    }
-
-    /// Plans and compiles for a frame that is still being decoded. Any fault will show again when it runs.
-    pub(crate) fn anticipate(&self, files: &FrameFiles, target: Target) {
-        let key = |source| PlanKey { inputs: vec![source], target, is_for_metering: false };
-        if let Some(Ok(executable)) = files.likely_spec(&self.options.read).map(|source| self.executable(key(source))) {
-            executable.compile_unless_on_gpu();
-        }
     }
 
     /// The average level of a frame as the metering pass sees it. It is always found on the CPU, so that every machine
@@ -119,41 +115,38 @@ impl Processor {
             (Some(_), Some(ev)) => Some(ev),
             (Some((meter, _)), None) => Some(meter.ev(self.level(frame)?.map(|level| (level, 1.0)))),
         };
-        let (format, settings) = self.chain.encoding(&target);
-        let keeps_data_window = format == FileFormat::Exr;
+        let keeps_data_window = self.chain.encoding(&target).0 == FileFormat::Exr;
         let canvases = frame.on_canvas(&self.chain, keeps_data_window, self.options.read.max_pixels)?;
-        let executable =
-            self.executable(PlanKey { inputs: canvases.iter().map(InputSpec::of).collect(), target, is_for_metering })?;
-        let plan = executable.plan.clone();
-
-        let values = FrameValues { number: frame.number as i32, gain: ev.unwrap_or(0.0).exp2() as f32 };
+        self.was_opaque.store(canvases[0].opaque, Ordering::Relaxed);
+        let inputs = canvases.iter().map(InputSpec::of).collect();
+        let executable = self.executable(PlanKey { inputs, target: target.clone(), is_for_metering })?;
         let inputs: Vec<_> = canvases.iter().map(|image| image.pixels.clone()).collect();
-        let started = Instant::now();
-        let executed = executable.run(&inputs, values, self.options.profile)?;
-        let elapsed = started.elapsed();
+        let executed = executable.run(&inputs, None, frame_values(frame.number, ev), self.options.profile)?;
+        self.finish(executed, &executable.plan, &target, &frame.headers(), canvases[0].header.data_window, ev)
+    }
 
-        let source = &frame.images[0];
-        let (mut header, data_window) = result_header(&source.header, canvases[0].header.data_window, &plan);
+    /// Makes a picture of what a device gave back for a canvas.
+    fn finish(
+        &self,
+        executed: Executed,
+        plan: &Arc<Plan>,
+        target: &Target,
+        sources: &[Header],
+        canvas: Rect,
+        ev: Option<f64>,
+    ) -> Result<Rendered> {
+        let Executed { pixels, device, fell_back, times: step_times, elapsed } = executed;
+        let (format, settings) = self.chain.encoding(target);
+        let (mut header, data_window) = result_header(&sources[0], canvas, plan);
         if let Some(origin) = &mut header.exr {
-            origin.is_untouched = plan.steps.is_empty() && source.survey.repaired == 0;
+            origin.is_untouched = plan.steps.is_empty() && sources[0].survey.repaired == 0;
         }
-        let window = if keeps_data_window { data_window } else { header.display_window };
-        let opaque = plan.output.channels == 3 || executed.pixels.is_opaque();
-        let image = Image { pixels: executed.pixels, header, survey: Default::default(), opaque }.rewindowed(window)?;
-        let fallback =
-            executed.fell_back.then(|| format!("{}, so the CPU engine did the work", executed.device.reason));
-        let warnings = warnings::of(&self.chain, &plan, frame, values.gain).chain(fallback).collect();
-        Ok(Rendered {
-            image,
-            device: executed.device,
-            warnings,
-            ev,
-            elapsed,
-            step_times: executed.times,
-            plan,
-            format,
-            settings,
-        })
+        let window = if format == FileFormat::Exr { data_window } else { header.display_window };
+        let opaque = plan.output.channels == 3 || pixels.is_opaque();
+        let image = Image { pixels, header, opaque }.rewindowed(window)?;
+        let fallback = fell_back.then(|| format!("{}, so the CPU engine did the work", device.reason));
+        let warnings = warnings::of(&self.chain, plan, sources, gain(ev)).chain(fallback).collect();
+        Ok(Rendered { image, device, warnings, ev, elapsed, step_times, plan: plan.clone(), format, settings })
     }
 
     fn executable(&self, key: PlanKey) -> Result<Arc<Executable>> {
@@ -177,13 +170,26 @@ impl Processor {
     }
 }
 
+fn gain(ev: Option<f64>) -> f32 {
+    ev.unwrap_or(0.0).exp2() as f32
+}
+
+fn frame_values(number: i64, ev: Option<f64>) -> FrameValues {
+    FrameValues { number: number as i32, gain: gain(ev) }
+}
+
 /// The header of a plan's result, and the data window that an EXR of it gets.
 fn result_header(source: &Header, canvas: Rect, plan: &Plan) -> (Header, Rect) {
     let traits = &plan.output_traits;
     let [x, y] = traits.frame_origin.map(|corner| corner.round() as i64);
     let frame = Rect { x, y, size: traits.frame_size.map(|side| side.round().max(1.0) as usize).into() };
-    let header =
-        Header { color: plan.output_color, pixel_aspect: traits.pixel_aspect, omits_alpha: false, ..source.clone() };
+    let header = Header {
+        color: plan.output_color,
+        pixel_aspect: traits.pixel_aspect,
+        omits_alpha: false,
+        survey: Survey::default(),
+        ..source.clone()
+    };
     if traits.size == canvas.size && frame == source.display_window.relative_to(canvas) {
         return (Header { data_window: canvas, ..header }, source.data_window);
     }

@@ -1,28 +1,28 @@
 //! What is wrong with a frame, but not wrong enough to stop it.
 
-use super::Frame;
 use crate::chain::Chain;
 use crate::effects::Role;
+use crate::image::Header;
 use crate::plan::Plan;
 use crate::text;
 
-pub fn of(chain: &Chain, plan: &Plan, frame: &Frame, metered_gain: f32) -> impl Iterator<Item = String> {
-    repairs(chain, frame).chain(second_tone_map(chain, frame)).chain(clipping(plan, frame, metered_gain))
+pub fn of(chain: &Chain, plan: &Plan, sources: &[Header], metered_gain: f32) -> impl Iterator<Item = String> {
+    repairs(chain, sources).chain(second_tone_map(chain, sources)).chain(clipping(plan, sources, metered_gain))
 }
 
-fn repairs(chain: &Chain, frame: &Frame) -> impl Iterator<Item = String> {
-    chain.textures().zip(&frame.images).enumerate().filter_map(|(index, (name, image))| {
-        let [x, y] = image.survey.repaired_at.first()?;
+fn repairs(chain: &Chain, sources: &[Header]) -> impl Iterator<Item = String> {
+    chain.textures().zip(sources).enumerate().filter_map(|(index, (name, Header { survey, .. }))| {
+        let [x, y] = survey.repaired_at.first()?;
         let place = if index == 0 { String::new() } else { format!(" in `{name}`") };
-        let first = if image.survey.repaired == 1 { "at" } else { "the first at" };
-        let pixels = text::count(image.survey.repaired as usize, "pixel");
+        let first = if survey.repaired == 1 { "at" } else { "the first at" };
+        let pixels = text::count(survey.repaired as usize, "pixel");
         Some(format!("repaired {pixels} of NaN or infinity{place}, {first} ({x}, {y})"))
     })
 }
 
-fn second_tone_map(chain: &Chain, frame: &Frame) -> Option<String> {
+fn second_tone_map(chain: &Chain, sources: &[Header]) -> Option<String> {
     let pass = chain.passes.iter().find(|pass| pass.role == Role::ToneMap)?;
-    let header = &frame.images[0].header;
+    let header = &sources[0];
     // Layers share one tag, which may be true of another.
     let is_only_layer = header.exr.as_ref().is_some_and(|origin| origin.is_only_layer);
     (header.color.display_light && is_only_layer).then(|| {
@@ -31,11 +31,11 @@ fn second_tone_map(chain: &Chain, frame: &Frame) -> Option<String> {
 }
 
 /// Says where highlights are first cut off, if the source has any that are.
-fn clipping(plan: &Plan, frame: &Frame, metered_gain: f32) -> Option<String> {
+fn clipping(plan: &Plan, sources: &[Header], metered_gain: f32) -> Option<String> {
     /// Less than this over the top is under half a code.
     const SLACK: f64 = 1.004;
     plan.clips.iter().find_map(|clip| {
-        let peak = f64::from(frame.images[0].survey.peak)
+        let peak = f64::from(sources[0].survey.peak)
             * clip.headroom.gain
             * if clip.headroom.metered { metered_gain.into() } else { 1.0 };
         let place = clip.pass.as_ref().map_or("in the output".into(), |pass| format!("at pass `{pass}`"));

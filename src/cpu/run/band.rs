@@ -4,116 +4,123 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use super::compile::Function;
 use super::strip::Machine;
 use super::view::{Target, View};
-use super::{BAND_ROWS, Job, Source};
+use super::{BAND_ROWS, Job};
 use crate::Result;
-use crate::image::Buffer;
+use crate::cpu::ir::ImageRef;
+use crate::image::{Buffer, FeedScratch, Layout};
 
-/// The latest rows of a streamed stage. Row y lies at y modulo the ring's height.
+/// The latest rows of a streamed stage. Row y lies at `y & row_mask`.
 struct Ring {
     buffer: Buffer,
+    layout: Layout,
+    row_mask: usize,
     /// The first row not yet made.
     end: usize,
+}
+
+impl Ring {
+    fn new(layout: Layout, held_rows: usize) -> Result<Self> {
+        let rows = held_rows.next_power_of_two();
+        let buffer = Buffer::new(rows.min(layout.size.height) * layout.row_bytes())?;
+        Ok(Self { buffer, layout, row_mask: rows - 1, end: 0 })
+    }
 }
 
 pub struct Worker<'a> {
     job: &'a Job<'a>,
     /// The stage that is being written out whole.
     root: usize,
+    /// How many of its rows the streamed stages reach past it.
+    overlap_rows: usize,
     rings: Vec<Option<Ring>>,
     machine: Machine,
+    feed_scratch: FeedScratch,
     /// Where the last band ended.
-    next_row: usize,
+    next_row: Option<usize>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(job: &'a Job<'a>, root: usize) -> Self {
+    pub fn new(job: &'a Job<'a>, root: usize, overlap_rows: usize) -> Self {
         Self {
             job,
             root,
+            overlap_rows,
             rings: job.engine.stages.iter().map(|_| None).collect(),
             machine: Machine::new(job.frame),
-            next_row: 0,
+            feed_scratch: FeedScratch::default(),
+            next_row: None,
         }
     }
 
     /// Fills `bytes` with the rows that start at `top`. A band that follows the last one reuses the rings' rows.
     pub fn write_band(&mut self, top: usize, bytes: &mut [u8]) -> Result<()> {
-        let layout = self.job.engine.stages[self.root].layout;
-        let rows = top..top + bytes.len() / layout.row_bytes();
-        if std::mem::replace(&mut self.next_row, rows.end) != top {
-            self.rings.iter_mut().flatten().for_each(|ring| ring.end = 0);
+        let job = self.job;
+        let function = job.engine.functions[self.root].as_ref().expect("an input is never made whole here");
+        let rows = top..top + bytes.len() / function.layout.row_bytes();
+        let is_jump = self.next_row.replace(rows.end) != Some(top);
+        if is_jump {
+            self.rings.fill_with(|| None);
         }
-        for (stage, needed) in self.needed_rows(rows.clone()).into_iter().enumerate().take(self.root) {
-            needed.map_or(Ok(()), |needed| self.advance(stage, needed))?;
-        }
-        self.shade(self.root, rows, Target { bytes, layout, top, row_mask: usize::MAX })
-    }
-
-    /// For each streamed stage, the rows that the root's `rows` depend on.
-    fn needed_rows(&self, rows: Range<usize>) -> Vec<Option<Range<usize>>> {
-        let stages = &self.job.engine.stages;
-        let mut needed = vec![None; self.root];
-        needed.push(Some(rows));
-        for reader in (0..=self.root).rev() {
-            let Some(rows) = needed[reader].clone() else { continue };
-            for (read, reach) in stages[reader].reads().filter(|&(read, _)| stages[read].ring_rows.is_some()) {
-                let (own_height, height) = (stages[reader].layout.size.height, stages[read].layout.size.height);
-                let (start, end) = (
-                    (rows.start * height / own_height).saturating_sub(reach),
-                    ((rows.end * height).div_ceil(own_height) + reach).min(height),
-                );
-                needed[read] = Some(
-                    needed[read]
-                        .take()
-                        .map_or(start..end, |other: Range<usize>| other.start.min(start)..other.end.max(end)),
-                );
+        // Empty rings fill as if we had come down from above, so that they never hold more than they do later.
+        let run_up = if is_jump { (2 * self.overlap_rows).div_ceil(BAND_ROWS) } else { 0 };
+        for bands_above in (0..=run_up).rev() {
+            let band = top as i64..rows.end as i64 - (bands_above * BAND_ROWS) as i64;
+            for (index, stage) in job.streamed_into(self.root) {
+                self.advance(index, stage.rows_for(band.clone(), function.layout.size.height))?;
             }
         }
-        needed
+        self.shade(self.root, function, rows, Target { bytes, layout: function.layout, top, row_mask: usize::MAX })
     }
 
-    /// Makes sure that the ring of a streamed stage holds `rows`.
+    /// Makes those of `rows` that the ring of a streamed stage has not had yet.
     fn advance(&mut self, index: usize, rows: Range<usize>) -> Result<()> {
-        let stage = &self.job.engine.stages[index];
-        let ring_rows = stage.ring_rows.expect("only streamed stages have needed rows");
-        debug_assert!(rows.len() <= ring_rows);
-        let mut ring = match self.rings[index].take() {
-            Some(ring) => ring,
-            None => Ring {
-                buffer: Buffer::new(ring_rows.min(stage.layout.size.height) * stage.layout.row_bytes())?,
-                end: 0,
-            },
+        let Job { engine, feed, .. } = *self.job;
+        let (function, held_rows) = (engine.functions[index].as_ref(), engine.stages[index].held_rows);
+        let feed = || feed.expect("an input that is not whole is fed");
+        let mut ring = match (self.rings[index].take(), function) {
+            (Some(ring), _) => ring,
+            (None, Some(function)) => Ring::new(function.layout, held_rows)?,
+            (None, None) => Ring::new(feed().layout(), held_rows + feed().band_rows())?,
         };
-        for top in (ring.end.max(rows.start)..rows.end).step_by(BAND_ROWS) {
-            ring.end = rows.end.min(top + BAND_ROWS);
-            self.shade(
-                index,
-                top..ring.end,
-                Target { bytes: &mut ring.buffer, layout: stage.layout, top: 0, row_mask: ring_rows - 1 },
-            )?;
+        let (layout, row_mask) = (ring.layout, ring.row_mask);
+        ring.end = ring.end.max(rows.start);
+        while ring.end < rows.end {
+            if let Some(function) = function {
+                let rows = ring.end..rows.end.min(ring.end + BAND_ROWS);
+                ring.end = rows.end;
+                self.shade(index, function, rows, Target { bytes: &mut ring.buffer, layout, top: 0, row_mask })?;
+            } else {
+                let band = ring.end / feed().band_rows();
+                let top = band * feed().band_rows();
+                ring.end = layout.size.height.min(top + feed().band_rows());
+                let bytes = &mut ring.buffer[(top & row_mask) * layout.row_bytes()..];
+                feed().fill(band, &mut self.feed_scratch, &mut bytes[..(ring.end - top) * layout.row_bytes()])?;
+            }
         }
         self.rings[index] = Some(ring);
         Ok(())
     }
 
-    fn shade(&mut self, index: usize, rows: Range<usize>, mut target: Target) -> Result<()> {
-        let Job { engine, inputs, whole, nanoseconds, .. } = *self.job;
-        let (stage, started) = (&engine.stages[index], Instant::now());
-        let view = |source: &'a Source| match *source {
-            Source::Input(input) => View::whole(&inputs[input]),
-            Source::Table(ref table) => View::whole(&table.pixels),
-            Source::Stage { index, .. } => match (&self.rings[index], engine.stages[index].ring_rows) {
-                (Some(ring), Some(rows)) => {
-                    View { bytes: &ring.buffer, layout: engine.stages[index].layout, row_mask: rows - 1 }
-                }
-                _ => View::whole(whole[index].as_ref().expect("whole stages live until their last reader")),
-            },
+    fn shade(&mut self, index: usize, function: &Function, rows: Range<usize>, mut target: Target) -> Result<()> {
+        let (Job { engine, whole, nanoseconds, .. }, started) = (self.job, Instant::now());
+        let of_stage = |stage: usize| match &self.rings[stage] {
+            Some(Ring { buffer, layout, row_mask, .. }) => View { bytes: buffer, layout: *layout, row_mask: *row_mask },
+            None => View::whole(whole[stage].as_ref().expect("whole stages live until their last reader")),
         };
-        let views: Vec<View> = stage.sources.iter().map(view).collect();
-        let shaded = self.machine.shade(&stage.program, &views, rows, &mut target);
-        nanoseconds[index].fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
-        shaded.map_err(|error| error.context(format_args!("pass `{}`", engine.step_names[stage.step])))
+        // A texture that only another function of the step reads is declared, but never looked at.
+        let unread = || View { bytes: &[], layout: function.layout, row_mask: 0 };
+        let views = function.program.images.iter().map(|image| match image {
+            ImageRef::Table(table) => View::whole(&table.pixels),
+            ImageRef::Origin(origin) => {
+                let read = engine.stages[index].reads.iter().find(|read| read.origin == *origin);
+                read.map_or_else(unread, |read| of_stage(read.stage))
+            }
+        });
+        let shaded = self.machine.shade(&function.program, &views.collect::<Vec<_>>(), rows, &mut target);
+        nanoseconds[function.step].fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        shaded.map_err(|error| error.context(format_args!("pass `{}`", engine.step_names[function.step])))
     }
 }

@@ -21,12 +21,12 @@ pub struct Bands<'a> {
     part: &'a Part,
     offsets: Vec<u64>,
     /// Rows in each band but the last.
-    height: usize,
+    pub height: usize,
 }
 
 /// What a thread keeps between bands.
 #[derive(Default)]
-struct Scratch {
+pub struct Scratch {
     chunk: Vec<u8>,
     block: Vec<u8>,
     tiled_rows: Vec<u8>,
@@ -51,8 +51,8 @@ impl<'a> Bands<'a> {
         Ok(Self { container, part, offsets: container.offsets(part)?, height })
     }
 
-    /// Decodes on all threads, from the top down, and has `take` fill each band of `rows` from its stored rows. Those
-    /// hold one line for every channel of the part. If `take` gives false, so does this, as soon as it can.
+    /// Decodes on all threads, from the top down, and has `take` fill each band of `rows` from its stored rows.
+    /// If `take` gives false, so does this, as soon as it can.
     pub fn fill(
         &self,
         rows: &mut [u8],
@@ -72,7 +72,8 @@ impl<'a> Bands<'a> {
         (0..threads).into_par_iter().with_max_len(1).find_map_any(work).unwrap_or(Ok(true))
     }
 
-    fn decode<'s>(&self, band: usize, scratch: &'s mut Scratch) -> Result<&'s [u8]> {
+    /// The stored rows of a band, which hold one line for every channel of the part.
+    pub fn decode<'s>(&self, band: usize, scratch: &'s mut Scratch) -> Result<&'s [u8]> {
         let (width, part_height) = self.part.header.layer_size.into();
         let top = band * self.height;
         let rows = self.height.min(part_height - top);

@@ -1,74 +1,97 @@
 //! Brings a layer's channels together, from whichever parts hold them.
 
+use std::ops::Range;
+
 use exr::meta::attribute::SampleType;
 use rayon::prelude::*;
 
 use super::bands::Bands;
-use super::container::Container;
-use super::layers::{Channel, Roles};
-use super::sample_of;
+use super::layers::Channel;
+use super::{Origin, sample_of};
 use crate::Result;
 use crate::image::{Layout, Pixels, Rect, Sample};
 
 pub struct Decoder<'a> {
-    pub container: &'a Container,
-    pub roles: &'a Roles,
-    /// Holds the data windows of all those parts.
-    pub window: Rect,
+    pub parts: Vec<PartDecoder<'a>>,
+    /// Whether the file has a value for every sample of the layer.
+    pub is_complete: bool,
+    /// Whether it has an alpha that could be 1 everywhere, or none.
+    pub may_be_opaque: bool,
 }
 
-impl Decoder<'_> {
+/// The channels of the layer that lie in one part.
+pub struct PartDecoder<'a> {
+    pub bands: Bands<'a>,
+    /// Where the part lies in the layer.
+    place: Rect,
+    stored_row_bytes: usize,
+    /// For each channel: which it becomes, where it lies in a stored row, and as what.
+    lines: Vec<(usize, Range<usize>, SampleType)>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(origin: &'a Origin) -> Result<Self> {
+        let Origin { container, roles, data_window, max_pixels, .. } = origin;
+        let fills_window = |channel: &Channel| container.parts[channel.part].data_window() == *data_window;
+        let stored_type = |channel: &Channel| container.parts[channel.part].channels()[channel.index].sample_type;
+        let open = |index: usize| {
+            let part = &container.parts[index];
+            let own = roles.channels().filter(|(_, channel)| channel.part == index);
+            Ok(PartDecoder {
+                bands: Bands::new(container, part, *max_pixels)?,
+                place: part.data_window().relative_to(*data_window),
+                stored_row_bytes: part.row_bytes(),
+                lines: own.map(|(role, channel)| (role, part.line(channel.index), stored_type(channel))).collect(),
+            })
+        };
+        Ok(Self {
+            parts: roles.parts().into_iter().map(open).collect::<Result<_>>()?,
+            is_complete: !roles.colour.contains(&None) && roles.channels().all(|(_, channel)| fills_window(channel)),
+            may_be_opaque: roles.alpha.iter().all(|alpha| fills_window(alpha) && stored_type(alpha) != SampleType::U32),
+        })
+    }
+
     /// Leaves out alpha that is 1 everywhere, as that of most renders is. Where it is not, that soon shows.
-    pub fn decode(&self, layout: Layout, max_pixels: u64) -> Result<Pixels> {
-        let open = |part: usize| Ok((part, Bands::new(self.container, &self.container.parts[part], max_pixels)?));
-        let parts = self.roles.parts().into_iter().map(open).collect::<Result<Vec<_>>>()?;
-        let may_be_opaque = |alpha: &Channel| self.fills_window(alpha) && self.stored_type(alpha) != SampleType::U32;
-        if self.roles.alpha.as_ref().is_some_and(may_be_opaque)
-            && let Some(pixels) = self.decode_as(&parts, Layout { channels: 3, ..layout })?
+    pub fn decode(&self, layout: Layout) -> Result<Pixels> {
+        if self.may_be_opaque
+            && let Some(pixels) = self.decode_as(Layout { channels: 3, ..layout })?
         {
             return Ok(pixels);
         }
-        Ok(self.decode_as(&parts, layout)?.expect("it has room for every channel"))
-    }
-
-    fn fills_window(&self, channel: &Channel) -> bool {
-        self.container.parts[channel.part].data_window() == self.window
-    }
-
-    fn stored_type(&self, channel: &Channel) -> SampleType {
-        self.container.parts[channel.part].channels()[channel.index].sample_type
+        Ok(self.decode_as(layout)?.expect("it has room for every channel"))
     }
 
     /// `None` if `layout` has no room for an alpha that matters.
-    fn decode_as(&self, parts: &[(usize, Bands)], layout: Layout) -> Result<Option<Pixels>> {
+    fn decode_as(&self, layout: Layout) -> Result<Option<Pixels>> {
         let mut pixels = Pixels::allocate(layout)?;
-        if self.roles.colour.contains(&None) || !self.roles.channels().all(|(_, channel)| self.fills_window(channel)) {
+        if !self.is_complete {
             pixels.rows_mut().for_each(|row| row.fill(0));
         }
-        for (index, bands) in parts {
-            let part = &self.container.parts[*index];
-            let place = part.data_window().relative_to(self.window);
-            let columns = place.x as usize * layout.sample.bytes()..place.right() as usize * layout.sample.bytes();
-            let own = self.roles.channels().filter(|(_, channel)| channel.part == *index);
-            let lines: Vec<_> =
-                own.map(|(role, channel)| (role, part.line(channel.index), self.stored_type(channel))).collect();
-            let take_row = |(stored, row): (&[u8], &mut [u8])| {
-                lines.iter().all(|(role, from, stored_type)| {
-                    let (stored, line) = (&stored[from.clone()], row.chunks_exact_mut(layout.line_bytes()).nth(*role));
-                    let Some(line) = line else { return sample_of(*stored_type).is_all_ones(stored) };
-                    copy_line(stored, *stored_type, &mut line[columns.clone()], layout.sample);
-                    true
-                })
-            };
-            let rows = place.y as usize * layout.row_bytes()..place.bottom() as usize * layout.row_bytes();
-            let is_filled = bands.fill(&mut pixels.bytes_mut()[rows], layout.row_bytes(), |stored, rows| {
-                stored.chunks_exact(part.row_bytes()).zip(rows.chunks_exact_mut(layout.row_bytes())).all(take_row)
-            })?;
-            if !is_filled {
+        for part in &self.parts {
+            let rows = part.place.y as usize * layout.row_bytes()..part.place.bottom() as usize * layout.row_bytes();
+            let take = |stored: &[u8], rows: &mut [u8]| part.take(stored, layout, rows);
+            if !part.bands.fill(&mut pixels.bytes_mut()[rows], layout.row_bytes(), take)? {
                 return Ok(None);
             }
         }
         Ok(Some(pixels))
+    }
+}
+
+impl PartDecoder<'_> {
+    /// Copies its channels from stored rows, unless `layout` has no room for an alpha that matters.
+    pub fn take(&self, stored: &[u8], layout: Layout, rows: &mut [u8]) -> bool {
+        let bytes = layout.sample.bytes();
+        let columns = self.place.x as usize * bytes..self.place.right() as usize * bytes;
+        let mut rows = stored.chunks_exact(self.stored_row_bytes).zip(rows.chunks_exact_mut(layout.row_bytes()));
+        rows.all(|(stored, row)| {
+            self.lines.iter().all(|(role, from, stored_type)| {
+                let (stored, line) = (&stored[from.clone()], row.chunks_exact_mut(layout.line_bytes()).nth(*role));
+                let Some(line) = line else { return sample_of(*stored_type).is_all_ones(stored) };
+                copy_line(stored, *stored_type, &mut line[columns.clone()], layout.sample);
+                true
+            })
+        })
     }
 }
 

@@ -7,11 +7,14 @@ mod beauty;
 mod chroma;
 mod container;
 mod decode;
+mod feed;
 mod layers;
 mod read;
 mod write;
 mod zip;
 
+pub use bands::Scratch as FeedScratch;
+pub use feed::Feed;
 pub use read::{LayerInfo, Origin, contents, describe, read};
 pub use write::write;
 

@@ -11,7 +11,7 @@ use super::decode::Decoder;
 use super::layers::{self, Roles};
 use super::{beauty, chroma, sample_of};
 use crate::color::{ColorSpace, ColorState, Primaries};
-use crate::image::{Header, Layout, Pixels, ReadOptions, Rect, Sample, Size, Source};
+use crate::image::{Header, Layout, Pixels, ReadOptions, Rect, Sample, Size, Source, Survey};
 use crate::{Error, Result};
 
 /// Where in which EXR an image came from.
@@ -33,9 +33,9 @@ pub struct Origin {
 
 pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let (layout, header) = describe(source, options)?;
-    let Origin { container, roles, chroma, .. } = header.exr.as_ref().expect("it describes an EXR");
+    let origin @ Origin { container, roles, chroma, .. } = header.exr.as_ref().expect("it describes an EXR");
     let pixels = match chroma {
-        false => Decoder { container, roles, window: header.data_window }.decode(layout, options.max_pixels)?,
+        false => Decoder::new(origin)?.decode(layout)?,
         true if container.multipart => {
             return Err(Error::new("luminance and chroma are read only from a file of one part")
                 .hint("split it first: exrmultipart -separate -i FILE -o part"));
@@ -75,6 +75,7 @@ pub fn describe(source: &Arc<Source>, options: &ReadOptions) -> Result<(Layout, 
         color,
         color_origin,
         omits_alpha: false,
+        survey: Survey::default(),
         layer: Some(layer.name.clone()),
         details: vec![("compression", first.header.compression.to_string().replace(" compression", ""))],
         exr: Some(Origin {
