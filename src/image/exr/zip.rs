@@ -2,7 +2,8 @@
 //!
 //! A chunk holds its even bytes and then its odd bytes, each as its difference from the one before, plus 128.
 
-use fearless_simd::{Level, Simd, SimdBase, dispatch, u8x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use libdeflater::{Compressor, Decompressor};
 
 use crate::image::buffer::resize;
@@ -32,30 +33,36 @@ fn restore<S: Simd>(simd: S, differences: &[u8], block: &mut [u8]) {
     let step = |sum: u8, difference: &u8| sum.wrapping_add(difference ^ 128);
     // Starting from 128 cancels the offset of the first byte, which is stored as it is.
     let starts = [128, even.iter().fold(128, step)];
-    let [mut even_sum, mut odd_sum] = starts.map(|start| u8x16::splat(simd, start));
-    let (even, odd, (runs, rest)) = (even.as_chunks::<16>(), odd.as_chunks::<16>(), block.as_chunks_mut::<32>());
-    for ((even, odd), run) in even.0.iter().zip(odd.0).zip(runs) {
+    let [mut even_sum, mut odd_sum] = starts.map(|start| S::u8s::splat(simd, start));
+    let len = S::u8s::LEN;
+    let (mut even, mut odd, mut runs) =
+        (even.chunks_exact(len), odd.chunks_exact(len), block.chunks_exact_mut(2 * len));
+    for ((even, odd), run) in (&mut even).zip(&mut odd).zip(&mut runs) {
         let (low, high) = running_sums(simd, even, &mut even_sum).interleave(running_sums(simd, odd, &mut odd_sum));
-        low.store_slice(&mut run[..16]);
-        high.store_slice(&mut run[16..]);
+        low.store_slice(&mut run[..len]);
+        high.store_slice(&mut run[len..]);
     }
     let mut sums = [even_sum[0], odd_sum[0]];
-    for ((even, odd), pair) in even.1.iter().zip(odd.1).zip(rest.as_chunks_mut().0) {
+    for ((even, odd), pair) in even.remainder().iter().zip(odd.remainder()).zip(runs.into_remainder().as_chunks_mut().0)
+    {
         sums = [step(sums[0], even), step(sums[1], odd)];
         *pair = sums;
     }
 }
 
+/// Sums within each block of 16 bytes, where shifts are cheap, and then across the blocks of a vector.
 #[inline(always)]
-fn running_sums<S: Simd>(simd: S, differences: &[u8; 16], carried: &mut u8x16<S>) -> u8x16<S> {
-    let mut sums = u8x16::from_slice(simd, differences) ^ 128;
-    sums += sums.shift_elements_right::<1>(0);
-    sums += sums.shift_elements_right::<2>(0);
-    sums += sums.shift_elements_right::<4>(0);
-    sums += sums.shift_elements_right::<8>(0);
-    let total = sums.swizzle_dyn_within_blocks(u8x16::splat(simd, 15));
-    sums += *carried;
-    *carried += total;
+fn running_sums<S: Simd>(simd: S, differences: &[u8], carried: &mut S::u8s) -> S::u8s {
+    let (zero, mut sums) = (S::u8s::splat(simd, 0), S::u8s::from_slice(simd, differences) ^ 128);
+    sums += zero.slide_within_blocks::<15>(sums);
+    sums += zero.slide_within_blocks::<14>(sums);
+    sums += zero.slide_within_blocks::<12>(sums);
+    sums += zero.slide_within_blocks::<8>(sums);
+    let own_block = sums.swizzle_dyn_within_blocks(S::u8s::splat(simd, 15));
+    let mut blocks = own_block + own_block.shift_elements_right::<16>(0);
+    blocks += blocks.shift_elements_right::<32>(0);
+    sums += blocks - own_block + *carried;
+    *carried += blocks.swizzle_dyn(S::u8s::splat(simd, S::u8s::LEN as u8 - 1));
     sums
 }
 
