@@ -14,6 +14,7 @@ use super::op::{self, Operation, Register};
 use super::optimize::{LOOKUP_COST, cost};
 use crate::image::Sample;
 
+pub const ENTRIES: usize = 1 << 16;
 /// Each takes a quarter of a megabyte of the cache.
 const MAX_CURVES: usize = 4;
 /// Longer functions are not followed, which bounds the time that this takes.
@@ -25,12 +26,12 @@ pub struct Curve {
     /// From the texel in register 0, each into the next register.
     operations: Vec<Operation>,
     /// The result for each stored sample.
-    entries: Box<[u32; 1 << 16]>,
+    entries: Box<[u32; ENTRIES]>,
 }
 
 impl Curve {
     fn new(sample: Sample, operations: Vec<Operation>) -> Self {
-        let mut entries: Box<[u32; 1 << 16]> = bytemuck::zeroed_box();
+        let mut entries: Box<[u32; ENTRIES]> = bytemuck::zeroed_box();
         let mut registers = vec![Register([0; LANES]); operations.len() + 1];
         let strips = entries[..1 << (8 * sample.bytes())].chunks_exact_mut(LANES);
         for (first, entries) in (0..).step_by(LANES).zip(strips) {
@@ -42,6 +43,10 @@ impl Curve {
             entries.copy_from_slice(&registers[operations.len()].0);
         }
         Self { sample, operations, entries }
+    }
+
+    pub fn results(&self) -> &[f32] {
+        cast_slice(&self.entries[..])
     }
 
     #[inline(always)]

@@ -119,8 +119,13 @@ impl<'a> Worker<'a> {
                 read.map_or_else(unread, |read| of_stage(read.stage))
             }
         });
-        let shaded = self.machine.shade(&function.program, &views.collect::<Vec<_>>(), rows, &mut target);
+        let views: Vec<View> = views.collect();
+        match function.remap.as_ref().filter(|remap| remap.fits(&views, &target)) {
+            Some(remap) => remap.shade(&views, rows, &mut target),
+            None => (self.machine.shade(&function.program, &views, rows, &mut target))
+                .map_err(|error| error.context(format_args!("pass `{}`", engine.step_names[function.step])))?,
+        }
         nanoseconds[function.step].fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
-        shaded.map_err(|error| error.context(format_args!("pass `{}`", engine.step_names[function.step])))
+        Ok(())
     }
 }

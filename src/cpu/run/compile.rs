@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::remap::Remap;
 use crate::Result;
 use crate::cpu::assemble::assemble;
 use crate::cpu::ir::ImageRef;
@@ -16,6 +17,8 @@ use crate::shader::Origin;
 #[derive(Debug)]
 pub struct Function {
     pub program: Program,
+    /// A quicker way to the same result.
+    pub remap: Option<Remap>,
     pub layout: Layout,
     pub step: usize,
 }
@@ -46,7 +49,7 @@ fn of_step(plan: &Plan, step: usize) -> Result<Vec<Function>> {
             true if step + 1 == plan.steps.len() => plan.output,
             true => Layout { size, channels: texture.channels(), sample: texture.sample },
         };
-        Ok(Function { program: assemble(code), layout, step })
+        Ok(Function { remap: Remap::of(&code, layout.channels, layout.sample), program: assemble(code), layout, step })
     };
     (0..shader.functions.len()).map(compile).collect()
 }

@@ -6,6 +6,7 @@ mod gather;
 mod interpret;
 mod load;
 mod pattern;
+mod remap;
 mod schedule;
 mod share;
 mod strip;

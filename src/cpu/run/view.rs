@@ -28,6 +28,11 @@ impl<'a> View<'a> {
         (row as usize & self.row_mask) * self.layout.channels * self.layout.size.width
     }
 
+    pub fn line(&self, y: usize, channel: usize) -> &[u8] {
+        let start = self.row_start(y as u32, 0) + channel * self.layout.size.width;
+        &self.bytes[start * self.layout.sample.bytes()..][..self.layout.line_bytes()]
+    }
+
     /// Converts the samples of a line from `left` on, repeating its ends.
     #[inline(always)]
     pub fn load_span(&self, line_start: usize, left: i64, values: &mut [f32]) {
@@ -64,6 +69,11 @@ impl Target<'_> {
     #[inline(always)]
     fn index(&self, [x, y]: [usize; 2], channel: usize) -> usize {
         (((y & self.row_mask) - self.top) * self.layout.channels + channel) * self.layout.size.width + x
+    }
+
+    pub fn line(&mut self, y: usize, channel: usize) -> &mut [u8] {
+        let start = self.index([0, y], channel) * self.layout.sample.bytes();
+        &mut self.bytes[start..][..self.layout.line_bytes()]
     }
 
     /// Stores the first `count` lanes along a row, starting at `at`.
