@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use super::compile::Function;
+use super::schedule::Pace;
 use super::strip::Machine;
 use super::view::{Target, View};
 use super::{BAND_ROWS, Job};
@@ -33,8 +34,7 @@ pub struct Worker<'a> {
     job: &'a Job<'a>,
     /// The stage that is being written out whole.
     root: usize,
-    /// How many of its rows the streamed stages reach past it.
-    overlap_rows: usize,
+    pace: Pace,
     rings: Vec<Option<Ring>>,
     machine: Machine,
     feed_scratch: FeedScratch,
@@ -43,11 +43,11 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(job: &'a Job<'a>, root: usize, overlap_rows: usize) -> Self {
+    pub fn new(job: &'a Job<'a>, root: usize, pace: Pace) -> Self {
         Self {
             job,
             root,
-            overlap_rows,
+            pace,
             rings: job.engine.stages.iter().map(|_| None).collect(),
             machine: Machine::new(job.frame),
             feed_scratch: FeedScratch::default(),
@@ -57,7 +57,7 @@ impl<'a> Worker<'a> {
 
     /// Fills `bytes` with the rows that start at `top`. A band that follows the last one reuses the rings' rows.
     pub fn write_band(&mut self, top: usize, bytes: &mut [u8]) -> Result<()> {
-        let job = self.job;
+        let Self { job, pace, .. } = *self;
         let function = job.engine.functions[self.root].as_ref().expect("an input is never made whole here");
         let rows = top..top + bytes.len() / function.layout.row_bytes();
         let is_jump = self.next_row.replace(rows.end) != Some(top);
@@ -65,11 +65,11 @@ impl<'a> Worker<'a> {
             self.rings.fill_with(|| None);
         }
         // Empty rings fill as if we had come down from above, so that they never hold more than they do later.
-        let run_up = if is_jump { (2 * self.overlap_rows).div_ceil(BAND_ROWS) } else { 0 };
+        let run_up = if is_jump { (2 * pace.overlap_rows).div_ceil(pace.band_rows) } else { 0 };
         for bands_above in (0..=run_up).rev() {
-            let band = top as i64..rows.end as i64 - (bands_above * BAND_ROWS) as i64;
+            let band = top as i64..rows.end as i64 - (bands_above * pace.band_rows) as i64;
             for (index, stage) in job.streamed_into(self.root) {
-                self.advance(index, stage.rows_for(band.clone(), function.layout.size.height))?;
+                self.advance(index, pace.rows_of(stage, band.clone()))?;
             }
         }
         self.shade(self.root, function, rows, Target { bytes, layout: function.layout, top, row_mask: usize::MAX })
@@ -78,7 +78,7 @@ impl<'a> Worker<'a> {
     /// Makes those of `rows` that the ring of a streamed stage has not had yet.
     fn advance(&mut self, index: usize, rows: Range<usize>) -> Result<()> {
         let Job { engine, feed, .. } = *self.job;
-        let (function, held_rows) = (engine.functions[index].as_ref(), engine.stages[index].held_rows);
+        let (function, held_rows) = (engine.functions[index].as_ref(), self.pace.held_rows(&engine.stages[index]));
         let feed = || feed.expect("an input that is not whole is fed");
         let mut ring = match (self.rings[index].take(), function) {
             (Some(ring), _) => ring,

@@ -24,12 +24,12 @@ use crate::shader::FrameValues;
 use crate::{Error, Result};
 use band::Worker;
 use compile::Function;
-use schedule::Stage;
 pub use schedule::takes_feed;
+use schedule::{Pace, Stage};
 use share::Rows;
 use view::MAX_PIXELS;
 
-/// Rows made at a time.
+/// The most rows that a stage makes at a time.
 const BAND_ROWS: usize = 8;
 /// Less work than this is not worth waking a thread for.
 const FEWEST_PIXELS: usize = 8192;
@@ -104,15 +104,14 @@ impl Job<'_> {
     }
 
     fn write_whole(&self, root: usize, layout: Layout) -> Result<Pixels> {
-        let overlap = self.streamed_into(root).map(|(_, stage)| stage.overlap()).fold(0.0, f64::max);
-        let overlap_rows = (overlap * layout.size.height as f64).ceil() as usize;
-        let decoded_twice = self.feed.map_or(0, Feed::band_rows);
-        let fewest_rows = (overlap_rows + decoded_twice).max(BAND_ROWS).max(FEWEST_PIXELS / layout.size.width);
+        let pace = Pace::new(&self.engine.stages[root], self.streamed_into(root).map(|(_, stage)| stage));
+        let made_twice = pace.overlap_rows + self.feed.map_or(0, Feed::band_rows);
+        let fewest_rows = made_twice.max(BAND_ROWS).max(FEWEST_PIXELS / layout.size.width);
         let threads = rayon::current_num_threads().min(layout.size.height.div_ceil(fewest_rows));
         let mut pixels = Pixels::allocate(layout)?;
-        let rows = Rows::new(pixels.bytes_mut(), layout.row_bytes(), threads, fewest_rows);
+        let rows = Rows::new(pixels.bytes_mut(), layout.row_bytes(), threads, pace.band_rows, fewest_rows);
         (0..threads).into_par_iter().with_max_len(1).try_for_each(|thread| {
-            let mut worker = Worker::new(self, root, overlap_rows);
+            let mut worker = Worker::new(self, root, pace);
             std::iter::from_fn(|| rows.next(thread))
                 .try_for_each(|(top, band)| worker.write_band(top, band))
                 .inspect_err(|_| rows.abandon())

@@ -25,8 +25,8 @@ pub struct Stage {
     pub root: usize,
     /// By how many of its own rows it reaches past those of its root, on either side.
     lead: usize,
-    /// How many of its rows must be held at once, if it is streamed.
-    pub held_rows: usize,
+    /// For how many rows after it is made a row may still be read.
+    lag: usize,
 }
 
 #[derive(Debug)]
@@ -37,24 +37,44 @@ pub struct Read {
     reach: usize,
 }
 
-impl Stage {
-    /// The share of the frame's height by which it reaches past its root's rows.
-    pub fn overlap(&self) -> f64 {
-        self.lead as f64 / self.size.height as f64
+/// How the rows of a root, and of the stages that stream into it, advance together.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    root_height: usize,
+    /// How many of the root's rows are made at a time.
+    pub band_rows: usize,
+    /// By how many of the root's rows the others reach past them.
+    pub overlap_rows: usize,
+}
+
+impl Pace {
+    pub fn new<'a>(root: &Stage, streamed: impl Iterator<Item = &'a Stage>) -> Self {
+        let root_height = root.size.height;
+        streamed.fold(Self { root_height, band_rows: BAND_ROWS, overlap_rows: 0 }, |pace, stage| Self {
+            // A taller stage must not outgrow the cache.
+            band_rows: pace.band_rows.min((BAND_ROWS * root_height).div_ceil(stage.size.height)),
+            overlap_rows: pace.overlap_rows.max((stage.lead * root_height).div_ceil(stage.size.height)),
+            ..pace
+        })
     }
 
-    /// The rows that a band of the root depends on. The band may lie above the frame.
-    pub fn rows_for(&self, band: Range<i64>, root_height: usize) -> Range<usize> {
-        let [height, root_height, lead] = [self.size.height, root_height, self.lead].map(|rows| rows as i64);
+    /// The rows of a streamed stage that a band of the root depends on. The band may end above the frame.
+    pub fn rows_of(self, stage: &Stage, band: Range<i64>) -> Range<usize> {
+        let [height, root_height, lead] = [stage.size.height, self.root_height, stage.lead].map(|rows| rows as i64);
         let start = (band.start * height).div_euclid(root_height) - lead;
         let end = (band.end * height + root_height - 1).div_euclid(root_height) + lead;
         start.clamp(0, height) as usize..end.clamp(0, height) as usize
+    }
+
+    /// How many rows of a streamed stage must be held at once. Each end may be rounded outwards.
+    pub fn held_rows(self, stage: &Stage) -> usize {
+        (self.band_rows * stage.size.height).div_ceil(self.root_height) + stage.lag + 2
     }
 }
 
 /// The inputs come first, and each stage after those that it reads.
 pub fn stages(plan: &Plan) -> Vec<Stage> {
-    let whole = |index, size, reads| Stage { size, reads, root: index, lead: 0, held_rows: 0 };
+    let whole = |index, size, reads| Stage { size, reads, root: index, lead: 0, lag: 0 };
     let mut stages: Vec<Stage> =
         (0..).zip(plan.inputs()).map(|(index, input)| whole(index, input.size, vec![])).collect();
     let mut stage_of_texture: Vec<usize> = (0..stages.len()).collect();
@@ -89,10 +109,9 @@ fn stream(stages: &mut [Stage], index: usize) -> Option<()> {
     let lead = readers().map(|(reader, reach)| scaled_lead(reader) + reach).max()?;
     // A row is kept until the reader that is least far ahead has passed it.
     let lag = readers().map(|(reader, reach)| lead + reach - reader.lead * height / reader.size.height).max()?;
-    let held_rows = (BAND_ROWS * height).div_ceil(stages[root].size.height) + lag + 2;
     if lead as f64 <= MAX_OVERLAP * height as f64 && readers().all(|(reader, _)| reader.root == root) {
         let stage = &mut stages[index];
-        (stage.root, stage.lead, stage.held_rows) = (root, lead, held_rows);
+        (stage.root, stage.lead, stage.lag) = (root, lead, lag);
     }
     Some(())
 }
