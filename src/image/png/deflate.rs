@@ -17,30 +17,24 @@ pub struct Segment {
     pub bytes: Vec<u8>,
     /// The Adler-32 of the data.
     pub checksum: u32,
-    /// About how many bytes a search for matches would save.
-    pub saving: usize,
 }
 
-/// fdeflate's one Huffman table suits noisy renders and photographs. Flat graphics and smooth skies need a search for
-/// matches, which is far slower, so it is only tried on a sample.
-pub fn quick(data: &[u8]) -> Segment {
-    let mut segment = by_fdeflate(data);
-    if segment.bytes.len() < data.len() / 3 {
-        let sample = &data[data.len() / 2..][..data.len().div_ceil(32)];
-        let share = by_zlib(sample, Compression::Fast).len() as f64 / by_fdeflate(sample).bytes.len() as f64;
-        segment.saving = ((1.0 - share) * segment.bytes.len() as f64) as usize;
-    }
-    segment
+/// About what share of the size a search for matches would save. It is far slower than the quick way, so it is only
+/// tried on a sample.
+pub fn saving(data: &[u8]) -> f64 {
+    let sample = &data[data.len() / 2..][..data.len().div_ceil(32)];
+    1.0 - by_zlib(sample, Compression::Fast).len() as f64 / quick(sample).bytes.len() as f64
 }
 
 /// Searches for matches, and keeps whichever result is smaller.
 pub fn thorough(data: &[u8], compression: Compression) -> Segment {
-    let (quick, searched) = (by_fdeflate(data), by_zlib(data, compression));
+    let (quick, searched) = (quick(data), by_zlib(data, compression));
     if searched.len() < quick.bytes.len() { Segment { bytes: searched, ..quick } } else { quick }
 }
 
-/// fdeflate writes only whole streams of one block, so this takes that block out and makes it an inner one.
-fn by_fdeflate(data: &[u8]) -> Segment {
+/// fdeflate's one Huffman table suits noisy renders and photographs. It writes only whole streams of one block, so this
+/// takes that block out and makes it an inner one.
+pub fn quick(data: &[u8]) -> Segment {
     let mut compressor = fdeflate::Compressor::new(Vec::with_capacity(data.len())).expect("writing to memory");
     compressor.write_data(data).expect("writing to memory");
     let mut bytes = compressor.finish().expect("writing to memory");
@@ -56,7 +50,7 @@ fn by_fdeflate(data: &[u8]) -> Segment {
     }
     bytes.extend([0x00, 0x00, 0xff, 0xff]);
     bytes.shrink_to_fit();
-    Segment { bytes, checksum, saving: 0 }
+    Segment { bytes, checksum }
 }
 
 fn by_zlib(data: &[u8], compression: Compression) -> Vec<u8> {

@@ -1,26 +1,20 @@
-//! Writes a PNG whose strips are filtered and compressed side by side.
+//! Writes a PNG's chunks.
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use zlib_rs::adler32::adler32_combine;
 
-use super::deflate::{self, Segment};
-use super::filter;
+use super::{chunk_pieces, deflate, strips};
 use crate::Result;
 use crate::color::{ColorSpace, Transfer};
-use crate::image::writer::strips;
-use crate::image::{Compression, Image, Pixels, icc};
+use crate::image::{Compression, Image, icc};
 
-/// Small enough to stay in cache, large enough that starting a deflate block costs little.
-const STRIP_BYTES: usize = 1 << 18;
-/// As a share of the size.
-const NOTICEABLE_SAVING: f64 = 0.05;
 const STAMP_KEYWORD: &[u8] = b"postfx\0";
 
 pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &str) -> Result<Vec<Vec<u8>>> {
-    let strips = compress(&image.pixels, channels, compression)?;
-    let checksum = strips.iter().fold(1, |sum, strip| adler32_combine(sum, strip.checksum, strip.filtered_bytes));
+    let strips = strips::compress(&image.pixels, channels, compression)?;
+    let checksum =
+        strips.iter().fold(1, |sum, strip| adler32_combine(sum, strip.checksum, strip.filtered_bytes as u64));
 
     let mut head = header(image, channels)?;
     head.extend(chunk(b"tEXt", &[STAMP_KEYWORD, stamp.as_bytes()].concat()));
@@ -29,49 +23,10 @@ pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &s
     Ok([head].into_iter().chain(strips.into_iter().flat_map(|strip| strip.chunk)).chain([tail]).collect())
 }
 
-struct Strip {
-    rows: Range<usize>,
-    chunk: [Vec<u8>; 3],
-    checksum: u32,
-    filtered_bytes: u64,
-    saving: usize,
-}
-
-/// Compresses quickly, and then thoroughly where that would make the whole file noticeably smaller.
-fn compress(pixels: &Pixels, channels: usize, compression: Compression) -> Result<Vec<Strip>> {
-    let strip = |rows: Range<usize>, is_thorough: bool| {
-        let filtered = filter::strip(pixels, rows.clone(), channels)?;
-        let Segment { bytes, checksum, saving } =
-            if is_thorough { deflate::thorough(&filtered, compression) } else { deflate::quick(&filtered) };
-        Ok(Strip { rows, chunk: chunk_pieces(b"IDAT", bytes), checksum, filtered_bytes: filtered.len() as u64, saving })
-    };
-    let rows = strips(pixels.size().height, STRIP_BYTES.div_ceil(pixels.layout().line_bytes() * channels));
-    let mut strips: Vec<Strip> =
-        rows.map(|rows| strip(rows, compression == Compression::Small)).collect::<Result<_>>()?;
-    let is_noticeable = |strips: &[Strip]| {
-        let (saving, bytes) =
-            strips.iter().fold((0, 0), |sums, strip| (sums.0 + strip.saving, sums.1 + strip.chunk[1].len()));
-        saving as f64 > NOTICEABLE_SAVING * bytes as f64
-    };
-    if is_noticeable(&strips) {
-        let promising = strips.par_iter_mut().filter(|quick| is_noticeable(std::slice::from_ref(quick)));
-        promising.try_for_each(|quick| strip(quick.rows.clone(), true).map(|thorough| *quick = thorough))?;
-    }
-    Ok(strips)
-}
-
 /// Corrects the CRC of the text chunk whose stamp, at `stamp`, has been filled in.
 pub fn renew_stamp_crc(file: &mut [u8], stamp: Range<usize>) {
     let crc = libdeflater::crc32(&file[stamp.start - STAMP_KEYWORD.len() - 4..stamp.end]);
     file[stamp.end..][..4].copy_from_slice(&crc.to_be_bytes());
-}
-
-/// A chunk's head, its data and its CRC.
-fn chunk_pieces(kind: &[u8; 4], data: Vec<u8>) -> [Vec<u8>; 3] {
-    let mut crc = libdeflater::Crc::new();
-    crc.update(kind);
-    crc.update(&data);
-    [[(data.len() as u32).to_be_bytes(), *kind].concat(), data, crc.sum().to_be_bytes().into()]
 }
 
 fn chunk(kind: &[u8; 4], data: &[u8]) -> Vec<u8> {

@@ -1,0 +1,82 @@
+//! Compresses strips of rows side by side: quickly, and then thoroughly where that makes the file noticeably smaller.
+
+use rayon::prelude::*;
+
+use super::deflate::{self, Segment};
+use super::{chunk_pieces, filter};
+use crate::Result;
+use crate::image::{Compression, Pixels};
+
+/// Small enough to stay in cache, large enough that starting a deflate block costs little.
+const STRIP_BYTES: usize = 1 << 18;
+/// As a share of the size.
+const NOTICEABLE_SAVING: f64 = 0.05;
+/// Noise rarely repeats, so a search is tried on only one noisy strip in so many, until one shows that it does.
+const SCOUT_SPACING: usize = 12;
+/// A sample of plain noise promises up to half of this, which a search of the whole strip does not keep.
+const SAVING_OF_REPEATED_NOISE: f64 = 0.2;
+
+pub struct Strip {
+    pub chunk: [Vec<u8>; 3],
+    pub checksum: u32,
+    pub filtered_bytes: usize,
+    is_noisy: bool,
+    /// About how many bytes a search for matches would save.
+    saving: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// Tries a search on a sample, unless the strip is noisy.
+    Quick,
+    /// Tries it even then.
+    Scout,
+    Thorough,
+}
+
+pub fn compress(pixels: &Pixels, channels: usize, compression: Compression) -> Result<Vec<Strip>> {
+    let (height, rows) = (pixels.size().height, STRIP_BYTES.div_ceil(pixels.layout().line_bytes() * channels));
+    let strip = |index: usize, effort: Effort| {
+        let filtered = filter::strip(pixels, index * rows..height.min((index + 1) * rows), channels)?;
+        Ok(Strip::new(&filtered, effort, compression))
+    };
+    let redo = |strips: &mut [Strip], effort: Effort, is_chosen: fn(&Strip) -> bool| {
+        let chosen = strips.par_iter_mut().enumerate().filter(|(_, old)| is_chosen(old));
+        chosen.try_for_each(|(index, old)| strip(index, effort).map(|new| *old = new))
+    };
+    let count = height.div_ceil(rows);
+    let first_effort = |index: usize| match compression {
+        Compression::Small => Effort::Thorough,
+        _ if index.abs_diff(count / 2).is_multiple_of(SCOUT_SPACING) => Effort::Scout,
+        _ => Effort::Quick,
+    };
+    let mut strips: Vec<Strip> =
+        (0..count).into_par_iter().map(|index| strip(index, first_effort(index))).collect::<Result<_>>()?;
+    if strips.iter().any(|strip| strip.is_noisy && strip.saving > 0.0) {
+        redo(&mut strips, Effort::Scout, |strip| strip.is_noisy)?;
+    }
+    if is_noticeable(&strips) {
+        redo(&mut strips, Effort::Thorough, |strip| is_noticeable(std::slice::from_ref(strip)))?;
+    }
+    Ok(strips)
+}
+
+fn is_noticeable(strips: &[Strip]) -> bool {
+    let bytes: usize = strips.iter().map(|strip| strip.chunk[1].len()).sum();
+    strips.iter().map(|strip| strip.saving).sum::<f64>() > NOTICEABLE_SAVING * bytes as f64
+}
+
+impl Strip {
+    fn new(filtered: &[u8], effort: Effort, compression: Compression) -> Self {
+        let Segment { bytes, checksum } = match effort {
+            Effort::Thorough => deflate::thorough(filtered, compression),
+            _ => deflate::quick(filtered),
+        };
+        let is_noisy = bytes.len() >= filtered.len() / 3;
+        let is_tried = effort == Effort::Scout || effort == Effort::Quick && !is_noisy;
+        let least = if is_noisy { SAVING_OF_REPEATED_NOISE } else { 0.0 };
+        let share = is_tried.then(|| deflate::saving(filtered)).filter(|&share| share > least).unwrap_or(0.0);
+        let saving = share * bytes.len() as f64;
+        Self { chunk: chunk_pieces(b"IDAT", bytes), checksum, filtered_bytes: filtered.len(), is_noisy, saving }
+    }
+}
