@@ -143,7 +143,7 @@ impl Run<'_> {
         let Batch { request, target, .. } = self.batch;
         let files = FrameFiles::open(chain, ImageFile::open(&job.source.path)?, job.source.frame)?;
         let decoded = OnceCell::new();
-        let decode = || decoded.get_or_init(|| self.decode(index, &files)).as_ref().map_err(Error::clone);
+        let decode = || decoded.get_or_init(|| self.decode(&files)).as_ref().map_err(Error::clone);
         let metered = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode));
         let (ev, warnings) = metered.transpose()?.unzip();
         file.ev = ev;
@@ -205,10 +205,11 @@ impl Run<'_> {
         Ok(Status::Written)
     }
 
-    fn decode(&self, index: usize, files: &FrameFiles) -> Result<Frame> {
-        // Compiling is mostly one thread's work, so it hides behind the decoding.
+    fn decode(&self, files: &FrameFiles) -> Result<Frame> {
+        // Compiling is mostly one thread's work, so it hides behind the decoding. Only a lone frame may do that: a pool's
+        // thread that waited for another frame's compiling could be the one that it needs.
         rayon::in_place_scope(|scope| {
-            if index == 0 {
+            if self.batch.jobs.len() == 1 {
                 scope.spawn(|_| self.processor.anticipate(files, &self.batch.target));
             }
             files.read(&self.processor.chain, &self.processor.options.read)

@@ -1,5 +1,7 @@
 //! The CPU engine against wgpu on small WGSL programs, and against f64 for accuracy.
 
+use postfx::FileFormat;
+
 use crate::oracle;
 use crate::support::*;
 
@@ -311,9 +313,31 @@ fn curves_of_large_pictures_are_right_for_every_sample() {
             let [red, green, blue] = codes(x, y).map(decode);
             [2.0 * red, 0.5 * green, 0.5 * blue, 1.0]
         });
-        let expected = light.map(|color| oracle::tonemap("aces", color).map(oracle::srgb));
-        let chain = "scale factor=[2,0.5,0.5] | tonemap | encode depth=16";
-        let found = run_on(cpu(), chain, &Input::File(folder.path(name)), postfx::FileFormat::Png, Default::default());
-        found.assert_near(&expected, 0.6 / 65535.0);
+        let (mapped, input) = (light.map(|color| oracle::tonemap("aces", color)), Input::File(folder.path(name)));
+        for (depth, format, expected, tolerance) in [
+            (8, FileFormat::Png, mapped.each(oracle::srgb), 0.501 / 255.0),
+            (16, FileFormat::Png, mapped.each(oracle::srgb), 0.6 / 65535.0),
+            (32, FileFormat::Exr, mapped.clone(), 1e-5),
+        ] {
+            let chain = format!("scale factor=[2,0.5,0.5] | tonemap | encode depth={depth}");
+            run_on(cpu(), &chain, &input, format, Default::default()).assert_near(&expected, tolerance);
+        }
+    }
+}
+
+#[test]
+fn tall_pictures_stream_through_filters_of_any_size() {
+    // The engine keeps only a ring of a tall texture's rows, and threads start in the middle of it.
+    let filters =
+        ["downsample", "upsample", "upsample radius=2.5", "sharpen", "blur sigma=3", "bloom", "exposure ev=1"];
+    let mut random = fastrand::Rng::with_seed(5);
+    for seed in 0..12 {
+        let chain = [(); 3].map(|()| filters[random.usize(..filters.len())]).join(" | ") + " | encode depth=32";
+        let input = Picture::random(33, random.usize(700..1400), seed).each(|value| value.min(1.0)).linear();
+        let on = |device| run_on(device, &chain, &input, FileFormat::Exr, Default::default());
+        let [alone, shared] = [1, 5]
+            .map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| on(cpu())));
+        assert!(alone == shared, "{chain}");
+        gpu().into_iter().for_each(|gpu| on(gpu).assert_near(&alone, 1e-4));
     }
 }

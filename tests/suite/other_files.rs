@@ -94,6 +94,24 @@ fn narrow_range_is_stretched_whatever_space_is_named() {
 }
 
 #[test]
+fn a_png_is_about_as_small_as_zlib_makes_it_whatever_repeats() {
+    let (folder, tile) = (Folder::new(), Picture::random(100, 400, 1).each(|value| value.min(1.0)));
+    let tiled_noise = Picture::new(900, 400, |x, y| tile.at(x as isize % 100, y as isize));
+    let stripes = Picture::new(900, 400, |x, y| tile.at(x as isize / 3 % 7, y as isize / 2));
+    for picture in [tiled_noise, stripes] {
+        picture.save(folder.path("in.exr"));
+        folder.postfx("apply in.exr -o out.png").ok();
+        let mut reference = Vec::new();
+        let mut encoder = png::Encoder::new(&mut reference, 900, 400);
+        encoder.set_color(ColorType::Rgb);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(6));
+        encoder.write_header().unwrap().write_image_data(&read_png(&folder, "out.png").1).unwrap();
+        let ratio = folder.bytes("out.png").len() as f64 / reference.len() as f64;
+        assert!(ratio <= 1.1, "{ratio}");
+    }
+}
+
+#[test]
 fn png_outputs_are_tagged() {
     let folder = Folder::with(&["tests/cases/anamorphic.exr"]);
     let tags = |options: &str| {

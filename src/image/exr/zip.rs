@@ -81,3 +81,27 @@ pub fn deflate(deflater: &mut Compressor, block: &[u8]) -> Vec<u8> {
         Err(libdeflater::CompressionError::InsufficientSpace) => block.to_vec(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_vector_width_restores_a_block() {
+        let mut levels = vec![Level::new(), Level::baseline()];
+        #[cfg(target_arch = "x86_64")]
+        levels.extend(Level::new().as_avx2().map(Level::Avx2));
+        let mut random = fastrand::Rng::with_seed(1);
+        for len in (2..600).step_by(14) {
+            let block: Vec<u8> = (0..len).map(|_| random.u8(..)).collect();
+            let halves: Vec<u8> = block.iter().step_by(2).chain(block[1..].iter().step_by(2)).copied().collect();
+            let steps = halves.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]).wrapping_add(128));
+            let differences: Vec<u8> = [halves[0]].into_iter().chain(steps).collect();
+            for &level in &levels {
+                let mut restored = vec![0; len];
+                dispatch!(level, simd => restore(simd, &differences, &mut restored));
+                assert_eq!(restored, block);
+            }
+        }
+    }
+}
