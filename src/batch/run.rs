@@ -4,6 +4,7 @@
 //! frame, the last ones, and those too large to have many in flight share their work out on the global pool.
 
 use std::cell::{LazyCell, OnceCell};
+use std::slice;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
@@ -144,10 +145,14 @@ impl Run<'_> {
         let files = FrameFiles::open(chain, ImageFile::open(&job.source.path)?, job.source.frame)?;
         let decoded = OnceCell::new();
         let decode = || decoded.get_or_init(|| self.decode(&files)).as_ref().map_err(Error::clone);
+        if self.meter.is_some() && !request.resume {
+            // A bad frame is not worth metering the shot for.
+            decode()?;
+        }
         let metered = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode));
         let (ev, warnings) = metered.transpose()?.unzip();
         file.ev = ev;
-        // Left until the file has shown itself an image, so that a bad one is refused before all of it is hashed.
+        // Left until the file has decoded, so that a bad one is refused before all of it is hashed.
         let stamp = LazyCell::new(|| self.stamp(&files, ev));
         if request.resume && self.is_done(job, stamp.clone()?) {
             return Ok(Status::Skipped);
@@ -155,25 +160,23 @@ impl Run<'_> {
 
         let permit = permit();
         let in_input = |error: Error| error.in_file(&job.source.path);
-        let start = |pixels: u64| {
-            permit.saw(pixels);
-            LazyCell::force(&stamp);
+        let mut on_decoded = |sources: &[Header]| {
+            permit.saw(sources.iter().map(|source| source.data_window.size.area()).sum());
+            note_sources(file, sources);
+            stamp.clone()
         };
-        let early = || self.processor.render_while_decoding(&files, target, start);
-        let (rendered, frame, has_alpha) = if let Some((rendered, source)) = job.dumps.is_empty().then(early).flatten()
-        {
-            let has_alpha = source.omits_alpha;
-            note_sources(file, &[source]);
-            (rendered, None, has_alpha)
-        } else {
-            let frame = Frame { ev, ..decode()?.clone() };
-            drop(decoded);
-            start(frame.images.iter().map(|image| image.size().area()).sum());
-            note_sources(file, &frame.headers());
-            self.carry_on()?;
-            let (rendered, has_alpha) =
-                (self.processor.render(&frame, target.clone(), false), frame.images[0].has_alpha());
-            (rendered.map_err(in_input)?, Some(frame), has_alpha)
+        let early = job.dumps.is_empty().then(|| self.processor.render_while_decoding(&files, target)).flatten();
+        let (stamp, has_alpha, rendered, frame) = match early {
+            Some((rendered, source)) => (on_decoded(slice::from_ref(&source))?, source.declares_alpha, rendered, None),
+            None => {
+                self.carry_on()?;
+                let frame = Frame { ev, ..decode()?.clone() };
+                drop(decoded);
+                let stamp = on_decoded(&frame.headers())?;
+                self.carry_on()?;
+                let rendered = self.processor.render(&frame, target.clone(), false).map_err(in_input)?;
+                (stamp, frame.images[0].has_alpha(), rendered, Some(frame))
+            }
         };
         let source_has_alpha = has_alpha && chain.encoding(target).1.alpha != Some(false);
         file.warnings = [warnings.unwrap_or_default(), rendered.warnings.clone()].concat();
@@ -182,7 +185,7 @@ impl Run<'_> {
         if let Some(warning) = file.warnings.first().filter(|_| request.strict) {
             return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
         }
-        let stamp = stamp.clone().map(|stamp| if file.warnings.is_empty() { stamp } else { stamp.with_warnings() })?;
+        let stamp = if file.warnings.is_empty() { stamp } else { stamp.with_warnings() };
         if let Some(frame) = frame {
             for (texture, path) in chain.textures().zip(&job.dumps) {
                 let dump = self.processor.render(&frame, Target::Texture(texture.into()), false)?;

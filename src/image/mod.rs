@@ -68,8 +68,8 @@ pub struct Header {
     pub color: ColorState,
     /// Where the colour space was learnt.
     pub color_origin: &'static str,
-    /// Whether the file has alpha, which the pixels leave out because it is 1 everywhere.
-    pub omits_alpha: bool,
+    /// Whether an EXR's layer has alpha, which the pixels leave out if it is 1 everywhere.
+    pub declares_alpha: bool,
     pub survey: Survey,
     /// The layer that was read, if the file has layers.
     pub layer: Option<String>,
@@ -88,7 +88,7 @@ impl Header {
             pixel_aspect: 1.0,
             color,
             color_origin,
-            omits_alpha: false,
+            declares_alpha: false,
             survey: Survey::default(),
             layer: None,
             details: Vec::new(),
@@ -129,7 +129,7 @@ impl Image {
 
     /// Whether it has an alpha channel, if only an opaque one.
     pub(crate) fn has_alpha(&self) -> bool {
-        self.pixels.layout().channels == 4 || self.header.omits_alpha
+        self.pixels.layout().channels == 4 || self.header.declares_alpha
     }
 
     /// The same picture over another data window, cropped or padded with zeros.

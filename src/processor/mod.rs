@@ -6,7 +6,6 @@ mod frame;
 mod warnings;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -54,7 +53,7 @@ pub struct Processor {
     /// The most recently used comes last.
     plans: Mutex<Vec<(PlanKey, Planned)>>,
     /// Whether the last frame was opaque, as the next then most likely is.
-    was_opaque: AtomicBool,
+    was_opaque: Mutex<Option<bool>>,
 }
 
 /// A finished picture, and how it was made.
@@ -80,7 +79,7 @@ pub struct Rendered {
 impl Processor {
     /// Nothing is compiled until the first frame shows what is needed.
     pub fn new(chain: Chain, device: Device, options: Options) -> Self {
-        Self { chain, device, options, plans: Mutex::default(), was_opaque: AtomicBool::new(true) }
+        Self { chain, device, options, plans: Mutex::default(), was_opaque: Mutex::default() }
     }
 
     /// The chain that it runs.
@@ -117,7 +116,7 @@ impl Processor {
         };
         let keeps_data_window = self.chain.encoding(&target).0 == FileFormat::Exr;
         let canvases = frame.on_canvas(&self.chain, keeps_data_window, self.options.read.max_pixels)?;
-        self.was_opaque.store(canvases[0].opaque, Ordering::Relaxed);
+        *self.was_opaque() = Some(frame.images[0].opaque);
         let inputs = canvases.iter().map(InputSpec::of).collect();
         let executable = self.executable(PlanKey { inputs, target: target.clone(), is_for_metering })?;
         let inputs: Vec<_> = canvases.iter().map(|image| image.pixels.clone()).collect();
@@ -186,7 +185,7 @@ fn result_header(source: &Header, canvas: Rect, plan: &Plan) -> (Header, Rect) {
     let header = Header {
         color: plan.output_color,
         pixel_aspect: traits.pixel_aspect,
-        omits_alpha: false,
+        declares_alpha: false,
         survey: Survey::default(),
         ..source.clone()
     };

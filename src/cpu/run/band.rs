@@ -28,6 +28,10 @@ impl Ring {
         let buffer = Buffer::new(rows.min(layout.size.height) * layout.row_bytes())?;
         Ok(Self { buffer, layout, row_mask: rows - 1, end: 0 })
     }
+
+    fn holds(&self, rows: Range<usize>) -> bool {
+        rows.end <= self.end && self.end <= rows.start + self.row_mask + 1
+    }
 }
 
 pub struct Worker<'a> {
@@ -62,14 +66,14 @@ impl<'a> Worker<'a> {
         let rows = top..top + bytes.len() / function.layout.row_bytes();
         let is_jump = self.next_row.replace(rows.end) != Some(top);
         if is_jump {
-            self.rings.fill_with(|| None);
+            self.rings.iter_mut().flatten().for_each(|ring| ring.end = 0);
         }
         // Empty rings fill as if we had come down from above, so that they never hold more than they do later.
         let run_up = if is_jump { (2 * pace.overlap_rows).div_ceil(pace.band_rows) } else { 0 };
         for bands_above in (0..=run_up).rev() {
-            let band = top as i64..rows.end as i64 - (bands_above * pace.band_rows) as i64;
+            let bottom = rows.end as i64 - (bands_above * pace.band_rows) as i64;
             for (index, stage) in job.streamed_into(self.root) {
-                self.advance(index, pace.rows_of(stage, band.clone()))?;
+                self.advance(index, pace.rows_due(stage, top, bottom))?;
             }
         }
         self.shade(self.root, function, rows, Target { bytes, layout: function.layout, top, row_mask: usize::MAX })
@@ -106,6 +110,10 @@ impl<'a> Worker<'a> {
 
     fn shade(&mut self, index: usize, function: &Function, rows: Range<usize>, mut target: Target) -> Result<()> {
         let (Job { engine, whole, nanoseconds, .. }, started) = (self.job, Instant::now());
+        debug_assert!(engine.stages[index].reads.iter().all(|read| {
+            let needed = |ring: &Ring| read.rows(&rows, function.layout.size.height, ring.layout.size.height);
+            self.rings[read.stage].as_ref().is_none_or(|ring| ring.holds(needed(ring)))
+        }));
         let of_stage = |stage: usize| match &self.rings[stage] {
             Some(Ring { buffer, layout, row_mask, .. }) => View { bytes: buffer, layout: *layout, row_mask: *row_mask },
             None => View::whole(whole[stage].as_ref().expect("whole stages live until their last reader")),

@@ -105,7 +105,8 @@ impl Job<'_> {
 
     fn write_whole(&self, root: usize, layout: Layout) -> Result<Pixels> {
         let pace = Pace::new(&self.engine.stages[root], self.streamed_into(root).map(|(_, stage)| stage));
-        let made_twice = pace.overlap_rows + self.feed.map_or(0, Feed::band_rows);
+        let made_twice =
+            pace.overlap_rows + self.feed.filter(|_| self.engine.stages[0].root == root).map_or(0, Feed::band_rows);
         let fewest_rows = made_twice.max(BAND_ROWS).max(FEWEST_PIXELS / layout.size.width);
         let threads = rayon::current_num_threads().min(layout.size.height.div_ceil(fewest_rows));
         let mut pixels = Pixels::allocate(layout)?;

@@ -15,7 +15,7 @@ use crate::shader::Origin;
 /// overlap, on one side, stays below this share of the frame's height.
 const MAX_OVERLAP: f64 = 1.0 / 24.0;
 /// The source is decoded as it is needed only if threads would decode at most this share of it twice.
-const MAX_DECODED_TWICE: f64 = 1.0 / 16.0;
+const MAX_DECODED_TWICE: f64 = 1.0 / 24.0;
 
 #[derive(Debug)]
 pub struct Stage {
@@ -35,6 +35,14 @@ pub struct Read {
     pub stage: usize,
     /// How many of that stage's rows away from the place under the reader's own.
     reach: usize,
+}
+
+impl Read {
+    /// The rows that a reader may look at for its own `rows`.
+    pub fn rows(&self, rows: &Range<usize>, reader_height: usize, height: usize) -> Range<usize> {
+        let start = (rows.start * height / reader_height).saturating_sub(self.reach);
+        start..height.min((rows.end * height).div_ceil(reader_height) + self.reach)
+    }
 }
 
 /// How the rows of a root, and of the stages that stream into it, advance together.
@@ -58,11 +66,12 @@ impl Pace {
         })
     }
 
-    /// The rows of a streamed stage that a band of the root depends on. The band may end above the frame.
-    pub fn rows_of(self, stage: &Stage, band: Range<i64>) -> Range<usize> {
+    /// The rows of a streamed stage that are due once the root, which began at row `top`, has come to `bottom`.
+    /// During the run-up that lies above `top`, or even above the frame.
+    pub fn rows_due(self, stage: &Stage, top: usize, bottom: i64) -> Range<usize> {
         let [height, root_height, lead] = [stage.size.height, self.root_height, stage.lead].map(|rows| rows as i64);
-        let start = (band.start * height).div_euclid(root_height) - lead;
-        let end = (band.end * height + root_height - 1).div_euclid(root_height) + lead;
+        let start = (top as i64 * height).div_euclid(root_height) - lead;
+        let end = (bottom * height + root_height - 1).div_euclid(root_height) + lead;
         start.clamp(0, height) as usize..end.clamp(0, height) as usize
     }
 

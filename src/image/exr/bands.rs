@@ -65,11 +65,13 @@ impl<'a> Bands<'a> {
         let work = |_| {
             let mut scratch = Scratch::default();
             let taken = std::iter::from_fn(|| remaining().as_mut()?.next())
-                .map(|(band, rows)| self.decode(band, &mut scratch).map(|stored| take(stored, rows)))
-                .find(|taken| *taken != Ok(true));
+                .map(|(band, rows)| (band, self.decode(band, &mut scratch).map(|stored| take(stored, rows))))
+                .find(|(_, taken)| *taken != Ok(true));
             taken.inspect(|_| *remaining() = None)
         };
-        (0..threads).into_par_iter().with_max_len(1).find_map_any(work).unwrap_or(Ok(true))
+        // Bands start in order, so the first that fails does not depend on the threads.
+        let failures = (0..threads).into_par_iter().with_max_len(1).filter_map(work);
+        failures.min_by_key(|(band, _)| *band).map_or(Ok(true), |(_, taken)| taken)
     }
 
     /// The stored rows of a band, which hold one line for every channel of the part.

@@ -79,19 +79,26 @@ impl<'a> Decoder<'a> {
 }
 
 impl PartDecoder<'_> {
+    /// Whether stored rows hold no alpha but 1.
+    pub fn is_opaque(&self, stored: &[u8]) -> bool {
+        self.lines.iter().filter(|(role, ..)| *role == 3).all(|(_, line, stored_type)| {
+            stored
+                .chunks_exact(self.stored_row_bytes)
+                .all(|row| sample_of(*stored_type).is_all_ones(&row[line.clone()]))
+        })
+    }
+
     /// Copies its channels from stored rows, unless `layout` has no room for an alpha that matters.
     pub fn take(&self, stored: &[u8], layout: Layout, rows: &mut [u8]) -> bool {
         let bytes = layout.sample.bytes();
         let columns = self.place.x as usize * bytes..self.place.right() as usize * bytes;
-        let mut rows = stored.chunks_exact(self.stored_row_bytes).zip(rows.chunks_exact_mut(layout.row_bytes()));
-        rows.all(|(stored, row)| {
-            self.lines.iter().all(|(role, from, stored_type)| {
-                let (stored, line) = (&stored[from.clone()], row.chunks_exact_mut(layout.line_bytes()).nth(*role));
-                let Some(line) = line else { return sample_of(*stored_type).is_all_ones(stored) };
-                copy_line(stored, *stored_type, &mut line[columns.clone()], layout.sample);
-                true
-            })
-        })
+        for (stored, row) in stored.chunks_exact(self.stored_row_bytes).zip(rows.chunks_exact_mut(layout.row_bytes())) {
+            for (role, from, stored_type) in self.lines.iter().filter(|(role, ..)| *role < layout.channels) {
+                let line = &mut row[role * layout.line_bytes()..][columns.clone()];
+                copy_line(&stored[from.clone()], *stored_type, line, layout.sample);
+            }
+        }
+        layout.channels == 4 || self.is_opaque(stored)
     }
 }
 

@@ -42,8 +42,7 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
         }
         true => chroma::read(container, roles, header.color.primaries(), layout)?,
     };
-    let omits_alpha = pixels.layout().channels < layout.channels;
-    Ok((pixels, Header { omits_alpha, ..header }))
+    Ok((pixels, header))
 }
 
 /// What the headers say of the layer that would be read.
@@ -74,7 +73,7 @@ pub fn describe(source: &Arc<Source>, options: &ReadOptions) -> Result<(Layout, 
         pixel_aspect: pixel_aspect.filter(|aspect| aspect.is_normal() && *aspect > 0.0).unwrap_or(1.0),
         color,
         color_origin,
-        omits_alpha: false,
+        declares_alpha: roles.alpha.is_some(),
         survey: Survey::default(),
         layer: Some(layer.name.clone()),
         details: vec![("compression", first.header.compression.to_string().replace(" compression", ""))],

@@ -11,10 +11,10 @@ use crate::image::{Compression, Pixels};
 const STRIP_BYTES: usize = 1 << 18;
 /// As a share of the size.
 const NOTICEABLE_SAVING: f64 = 0.05;
-/// Noise rarely repeats, so a search is tried on only one noisy strip in so many, until one shows that it does.
+/// Only noise that repeats or is very strong gains, so one noisy strip in so many is tried until one does.
 const SCOUT_SPACING: usize = 12;
-/// A sample of plain noise promises up to half of this, which a search of the whole strip does not keep.
-const SAVING_OF_REPEATED_NOISE: f64 = 0.2;
+/// What a noisy strip must save. Samples of ordinary renders promise up to half of this, and whole strips keep little.
+const LEAST_NOISY_SAVING: f64 = 0.2;
 
 pub struct Strip {
     pub chunk: [Vec<u8>; 3],
@@ -74,7 +74,7 @@ impl Strip {
         };
         let is_noisy = bytes.len() >= filtered.len() / 3;
         let is_tried = effort == Effort::Scout || effort == Effort::Quick && !is_noisy;
-        let least = if is_noisy { SAVING_OF_REPEATED_NOISE } else { 0.0 };
+        let least = if is_noisy { LEAST_NOISY_SAVING } else { 0.0 };
         let share = is_tried.then(|| deflate::saving(filtered)).filter(|&share| share > least).unwrap_or(0.0);
         let saving = share * bytes.len() as f64;
         Self { chunk: chunk_pieces(b"IDAT", bytes), checksum, filtered_bytes: filtered.len(), is_noisy, saving }
