@@ -1,6 +1,7 @@
 //! Many frames in one run: which they are, where they go, and the work on each.
 
 mod exposure;
+mod frame;
 mod inputs;
 mod outputs;
 mod run;

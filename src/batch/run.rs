@@ -3,31 +3,29 @@
 //! While there is a frame for every worker, each keeps to one thread, and its pixels stay in one core's cache. The first
 //! frame, the last ones, and those too large to have many in flight share their work out on the global pool.
 
-use std::cell::{LazyCell, OnceCell};
-use std::slice;
+use std::cell::LazyCell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::exposure::ShotMeter;
 use super::stream::Stream;
-use super::throttle::{Permit, Throttle};
+use super::throttle::Throttle;
 use super::{Batch, Job, is_pipe};
-use crate::chain::Target;
 use crate::error::contain;
-use crate::image::{Alpha, Header, Stamp, release_spare};
+use crate::image::keep_freed_memory;
 use crate::plan::Plan;
-use crate::processor::{DeviceReport, Frame, FrameFiles, Processor, Rendered};
+use crate::processor::{DeviceReport, Processor, Rendered};
 use crate::report::{FileReport, PlanReport, RunReport, Status};
-use crate::{Error, ImageFile, Result};
+use crate::{Error, Result};
 
 /// What the workers share.
-struct Run<'a> {
-    batch: &'a Batch,
-    processor: &'a Processor,
+pub struct Run<'a> {
+    pub batch: &'a Batch,
+    pub processor: &'a Processor,
     stop: &'a AtomicBool,
-    meter: Option<ShotMeter<'a>>,
-    stream: Option<Stream>,
+    pub meter: Option<ShotMeter<'a>>,
+    pub stream: Option<Stream>,
     throttle: Throttle,
     /// The earliest job that has run, and the times of all that shared its plan.
     first: Mutex<Option<FirstPlan>>,
@@ -51,6 +49,8 @@ impl Batch {
         on_file: impl Fn(&FileReport) + Sync,
     ) -> Result<RunReport> {
         let stream = is_pipe(&self.request.output).then(|| Stream::new(self.jobs.len()));
+        keep_freed_memory();
+        let threads = rayon::current_num_threads();
         let run = Run {
             batch: self,
             processor,
@@ -62,7 +62,6 @@ impl Batch {
         };
         let files = Mutex::new(self.jobs.iter().map(unstarted).collect::<Vec<_>>());
         let next = AtomicUsize::new(0);
-        let threads = rayon::current_num_threads();
         let work = || {
             let own_thread = LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(1).build().ok());
             while !run.is_over() {
@@ -118,12 +117,6 @@ fn unstarted(job: &Job) -> FileReport {
     }
 }
 
-fn note_sources(file: &mut FileReport, sources: &[Header]) {
-    (file.layer, file.input_space) = (sources[0].layer.clone(), Some(sources[0].color.space_name()));
-    file.repaired_pixels = sources.iter().map(|source| source.survey.repaired).sum();
-    file.repaired_at.clone_from(&sources[0].survey.repaired_at);
-}
-
 const STOPPED: &str = "the run was stopped before this frame was written";
 
 impl Run<'_> {
@@ -135,113 +128,11 @@ impl Run<'_> {
         self.stop.load(Ordering::Relaxed) || self.is_closed() || self.processor.device.has_failed()
     }
 
-    fn carry_on(&self) -> Result<()> {
+    pub fn carry_on(&self) -> Result<()> {
         if self.is_over() { Err(Error::new(STOPPED)) } else { Ok(()) }
     }
 
-    fn make<'p>(&self, index: usize, file: &mut FileReport, permit: impl Fn() -> &'p Permit<'p>) -> Result<Status> {
-        let (job, Processor { chain, .. }) = (&self.batch.jobs[index], self.processor);
-        let Batch { request, target, .. } = self.batch;
-        let files = FrameFiles::open(chain, ImageFile::open(&job.source.path)?, job.source.frame)?;
-        let decoded = OnceCell::new();
-        let decode = || decoded.get_or_init(|| self.decode(&files)).as_ref().map_err(Error::clone);
-        if self.meter.is_some() && !request.resume {
-            // A bad frame is not worth metering the shot for.
-            decode()?;
-        }
-        let metered = self.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode));
-        let (ev, warnings) = metered.transpose()?.unzip();
-        file.ev = ev;
-        // Left until the file has decoded, so that a bad one is refused before all of it is hashed.
-        let stamp = LazyCell::new(|| self.stamp(&files, ev));
-        if request.resume && self.is_done(job, stamp.clone()?) {
-            return Ok(Status::Skipped);
-        }
-
-        let permit = permit();
-        let in_input = |error: Error| error.in_file(&job.source.path);
-        let mut on_decoded = |sources: &[Header]| {
-            permit.saw(sources.iter().map(|source| source.data_window.size.area()).sum());
-            note_sources(file, sources);
-            stamp.clone()
-        };
-        let early = job.dumps.is_empty().then(|| self.processor.render_while_decoding(&files, target)).flatten();
-        let (stamp, has_alpha, rendered, frame) = match early {
-            Some((rendered, source)) => (on_decoded(slice::from_ref(&source))?, source.declares_alpha, rendered, None),
-            None => {
-                self.carry_on()?;
-                let frame = Frame { ev, ..decode()?.clone() };
-                drop(decoded);
-                let stamp = on_decoded(&frame.headers())?;
-                self.carry_on()?;
-                let rendered = self.processor.render(&frame, target.clone(), false).map_err(in_input)?;
-                (stamp, frame.images[0].has_alpha(), rendered, Some(frame))
-            }
-        };
-        let source_has_alpha = has_alpha && chain.encoding(target).1.alpha != Some(false);
-        file.warnings = [warnings.unwrap_or_default(), rendered.warnings.clone()].concat();
-        file.device = Some(rendered.device.kind);
-        self.note_plan(index, &rendered);
-        if let Some(warning) = file.warnings.first().filter(|_| request.strict) {
-            return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
-        }
-        let stamp = if file.warnings.is_empty() { stamp } else { stamp.with_warnings() };
-        if let Some(frame) = frame {
-            for (texture, path) in chain.textures().zip(&job.dumps) {
-                let dump = self.processor.render(&frame, Target::Texture(texture.into()), false)?;
-                dump.encode(Alpha::UnlessOpaque, stamp)?.save(path)?;
-            }
-        }
-        if index + 1 == self.batch.jobs.len() {
-            // No frame is left to take the source's memory over.
-            release_spare();
-        }
-
-        self.carry_on()?;
-        match &self.stream {
-            Some(stream) => stream.write(index, &rendered, source_has_alpha, stamp).map_err(in_input)?,
-            None => rendered
-                .encode(Alpha::UnlessOpaque, stamp)
-                .map_err(|error| error.in_file(&job.output))?
-                .save(&job.output)?,
-        }
-        Ok(Status::Written)
-    }
-
-    fn decode(&self, files: &FrameFiles) -> Result<Frame> {
-        // Compiling is mostly one thread's work, so it hides behind the decoding. Only a lone frame may do that: a pool's
-        // thread that waited for another frame's compiling could be the one that it needs.
-        rayon::in_place_scope(|scope| {
-            if self.batch.jobs.len() == 1 {
-                scope.spawn(|_| self.processor.anticipate(files, &self.batch.target));
-            }
-            files.read(&self.processor.chain, &self.processor.options.read)
-        })
-    }
-
-    fn is_done(&self, job: &Job, stamp: Stamp) -> bool {
-        let stamps = if self.batch.request.strict { &[stamp][..] } else { &[stamp, stamp.with_warnings()] };
-        [&job.output].into_iter().chain(&job.dumps).all(|path| Stamp::any_vouches(stamps, path))
-    }
-
-    /// A hash of all that decides the output, with no paths or times in it.
-    fn stamp(&self, files: &FrameFiles, ev: Option<f64>) -> Result<Stamp> {
-        let Processor { chain, options, .. } = self.processor;
-        let recipe = format!(
-            "{} {:x} {:x?} {:?} {:?} {} {ev:?} {:?} {}",
-            env!("CARGO_PKG_VERSION"),
-            chain.digest,
-            files.digests()?,
-            options.read.layer,
-            options.read.space.map(|space| space.to_string()),
-            files.number(),
-            self.batch.target,
-            options.no_merge,
-        );
-        Ok(Stamp(xxhash_rust::xxh3::xxh3_128(recipe.as_bytes())))
-    }
-
-    fn note_plan(&self, job: usize, rendered: &Rendered) {
+    pub fn note_plan(&self, job: usize, rendered: &Rendered) {
         let mut first = self.first.lock().unwrap_or_else(PoisonError::into_inner);
         let is_same = |first: &FirstPlan| Arc::ptr_eq(&first.plan, &rendered.plan);
         if first.as_ref().is_none_or(|first| job < first.job) {

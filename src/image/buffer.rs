@@ -48,6 +48,12 @@ pub fn check_room(len: usize) -> Result<()> {
     if len <= SURELY_FITS { Ok(()) } else { map(len).map(drop) }
 }
 
+/// Has glibc keep what one frame's encoder frees for the next, rather than fault it in again. Its thresholds for giving
+/// memory back rise with the largest block that has been freed: see mallopt(3).
+pub fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+}
+
 /// Gives the spare buffers back to the system.
 pub fn release_spare() {
     SPARE.lock().unwrap_or_else(PoisonError::into_inner).clear();

@@ -25,7 +25,7 @@ mod writer;
 
 use std::sync::Arc;
 
-pub use buffer::{Buffer, release_spare};
+pub use buffer::{Buffer, keep_freed_memory, release_spare};
 pub use encode::{Compression, Encode};
 pub use exr::{Feed, FeedScratch};
 pub use format::FileFormat;
