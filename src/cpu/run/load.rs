@@ -72,27 +72,29 @@ impl Loader {
             return;
         }
         let (left, converted, arranged) = (x + i64::from(line.span[0]), &mut self.converted.0, &mut self.arranged.0);
-        match self.pattern {
+        let arranged: &[f32] = match self.pattern {
             Pattern::EveryOther => {
-                image.load_span(start, left, converted);
+                let converted = image.span(start, left, converted);
                 for at in (0..WINDOW / 2).step_by(16) {
                     let (even, odd) =
                         vector(simd, converted, 2 * at).deinterleave(vector(simd, converted, 2 * at + 16));
                     even.store_slice(&mut arranged[at..][..16]);
                     odd.store_slice(&mut arranged[WINDOW / 2 + at..][..16]);
                 }
+                arranged
             }
             Pattern::Doubled { .. } => {
-                image.load_span(start, left, &mut converted[..LANES / 2 + 16]);
+                let converted = image.span(start, left, &mut converted[..LANES / 2 + 16]);
                 for at in (0..LANES / 2 + 16).step_by(16) {
                     let (low, high) = vector(simd, converted, at).interleave(vector(simd, converted, at));
                     low.store_slice(&mut arranged[2 * at..][..16]);
                     high.store_slice(&mut arranged[2 * at + 16..][..16]);
                 }
+                arranged
             }
-            _ if line.span[0] == line.span[1] => image.load_span(start, left, &mut arranged[..LANES]),
-            _ => image.load_span(start, left, &mut arranged[..LANES + 16]),
-        }
+            _ if line.span[0] == line.span[1] => image.span(start, left, &mut arranged[..LANES]),
+            _ => image.span(start, left, &mut arranged[..LANES + 16]),
+        };
         let tap = |offset: i32| {
             let along = (offset - line.span[0]) as usize;
             let first = match self.pattern {
@@ -100,7 +102,7 @@ impl Loader {
                 Pattern::Doubled { skip } => 2 * along + skip,
                 _ => along,
             };
-            &self.arranged.0[first..][..LANES]
+            &arranged[first..][..LANES]
         };
         match &line.taps {
             Use::Each(taps) => {

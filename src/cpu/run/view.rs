@@ -4,7 +4,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::cpu::LANES;
 use crate::cpu::op::Register;
-use crate::image::{Layout, Pixels};
+use crate::image::{Layout, Pixels, Sample};
 
 /// Gathers index samples with 32 bits.
 pub const MAX_PIXELS: u64 = 1 << 30;
@@ -31,6 +31,16 @@ impl<'a> View<'a> {
     pub fn line(&self, y: usize, channel: usize) -> &[u8] {
         let start = self.row_start(y as u32, 0) + channel * self.layout.size.width;
         &self.bytes[start * self.layout.sample.bytes()..][..self.layout.line_bytes()]
+    }
+
+    /// What [`Self::load_span`] would put in `room`, without copying floats that lie ready.
+    #[inline(always)]
+    pub fn span<'s>(&'s self, line_start: usize, left: i64, room: &'s mut [f32]) -> &'s [f32] {
+        if self.layout.sample == Sample::F32 && left >= 0 && left as usize + room.len() <= self.layout.size.width {
+            return cast_slice(&self.bytes[4 * (line_start + left as usize)..][..4 * room.len()]);
+        }
+        self.load_span(line_start, left, room);
+        room
     }
 
     /// Converts the samples of a line from `left` on, repeating its ends.
