@@ -22,7 +22,7 @@ from pathlib import Path
 import numpy as np
 import OpenImageIO as oiio
 import rows
-from inputs import Inputs, load
+from inputs import SAMPLES, Inputs, load
 from rows import Command, Row, Tools
 
 GNU_TIME = "/usr/bin/time"
@@ -121,13 +121,23 @@ def measure(row: Row, postfx: str, runs: int) -> str:
 
 def png_sizes(tools: Tools, inputs: Inputs, postfx: str, held_out: list[Path]) -> None:
     print("\n| Default PNG of | postfx, kB | oiiotool, kB | Ratio |\n| --- | --- | --- | --- |")
-    for source in [*(inputs.get(name) for name in ("1080.exr", "clean.exr", "flat.exr")), *held_out]:
+    for source in [*(inputs.get(name) for name in ("1080.exr", "clean.exr", "flat.exr", "layers.exr")), *held_out]:
         subprocess.run([postfx, "apply", source, "-c", "aces_fxaa", "-o", "own.png", "-q"], check=True)
         subprocess.run(
             [str(tools.oiiotool), "--iconfig", "oiio:UnassociatedAlpha", "1", "own.png", "-o", "peer.png"], check=True
         )
         own, peer = (Path(name).stat().st_size / 1e3 for name in ("own.png", "peer.png"))
         print(f"| {source.name} | {own:.0f} | {peer:.0f} | {own / peer:.2f} |")
+
+
+def long_shots(inputs: Inputs, postfx: str) -> None:
+    print("\n| Frames of the sample | postfx, ms | Peak MB |\n| --- | --- | --- |")
+    for frames in (100, 1000):
+        pattern = str(inputs.shot(frames, SAMPLES.resolve() / "scene.exr")[0].with_name("s.####.exr"))
+        command = [postfx, "apply", pattern, "-c", "aces_fxaa", "-o", "long/####.png", "-q"]
+        # The first run leaves files for the second to replace, as in the other rows.
+        peak, taken = peak_megabytes(command), seconds(command) or sys.exit("postfx failed on a long shot")
+        print(f"| {frames} | {taken * 1e3:.0f} | {peak} |")
 
 
 def main() -> None:
@@ -140,7 +150,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", choices=["cpu", "gpu", "auto"])
     parser.add_argument("--frames", type=int, default=24)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", default="", help="a regular expression for the rows to run, 'sizes' among them")
+    parser.add_argument("--only", default="", help="a regular expression for the rows, 'sizes' and 'long'")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs between runs")
     options = parser.parse_args()
 
@@ -164,6 +174,8 @@ def main() -> None:
             print(measure(row, postfx, options.runs), flush=True)
         if tools.oiiotool and re.search(options.only, "sizes"):
             png_sizes(tools, inputs, postfx, held_out)
+        if re.search(options.only, "long"):
+            long_shots(inputs, postfx)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,13 @@ def denoised(pixels: np.ndarray) -> np.ndarray:
     return np.asarray(oiio.ImageBufAlgo.convolve(median, oiio.ImageBufAlgo.make_kernel("gaussian", 3, 3)).get_pixels())
 
 
+def cut_out(pixels: np.ndarray) -> np.ndarray:
+    """A render with a transparent sky."""
+    alpha = np.ones_like(pixels[..., :1])
+    alpha[: len(alpha) // 4] = 0
+    return np.concatenate([pixels[..., :3] * alpha, alpha], axis=2)
+
+
 class Inputs:
     def __init__(self, folder: Path, renders: dict[str, Path | None]) -> None:
         """`renders` may give real frames for "1080.exr" and "4k.exr", in place of mosaics of the sample."""
@@ -51,11 +58,12 @@ class Inputs:
             self.make(name, path)
         return path
 
-    def shot(self, frames: int) -> list[Path]:
-        paths = [self.folder / f"shot{frames}" / f"s.{frame:04d}.exr" for frame in range(1, frames + 1)]
+    def shot(self, frames: int, frame: Path | None = None) -> list[Path]:
+        frame = frame or self.get("1080.exr")
+        paths = [self.folder / f"{frame.stem}_{frames}" / f"s.{number:04d}.exr" for number in range(1, frames + 1)]
         paths[0].parent.mkdir(exist_ok=True)
         for path in (path for path in paths if not path.exists()):
-            os.symlink(self.get("1080.exr"), path)
+            os.symlink(frame, path)
         return paths
 
     def make(self, name: str, path: Path) -> None:
@@ -69,6 +77,7 @@ class Inputs:
             "4k": lambda: mosaic(sample, 3840, 2160),
             "8k": lambda: mosaic(load(self.get("4k.exr")), 7680, 4320),
             "tenth": lambda: np.ascontiguousarray(load(self.get("8k.exr"))[::10]),
+            "4k_transparent": lambda: cut_out(load(self.get("4k.exr"))),
             "clean": lambda: denoised(frame()),
             "flat": flat_graphics,
             "layers": lambda: mosaic(load(SAMPLES / "layers.exr"), 1920, 1080),

@@ -136,7 +136,7 @@ def headline(tools: Tools, inputs: Inputs, frames: int) -> Iterator[Row]:
 
 
 def pictures(tools: Tools, inputs: Inputs) -> Iterator[Row]:
-    for name in ("256", "tenth", "8k", "float", "piz", "dwaa", "none", "layers", "clean", "flat"):
+    for name in ("256", "tenth", "8k", "4k_transparent", "float", "piz", "dwaa", "none", "layers", "clean", "flat"):
         yield tone_mapped(tools, f"aces_fxaa, {name}.exr", inputs.get(f"{name}.exr"))
     yield tone_mapped(tools, "aces_fxaa, frame.hdr", inputs.get("frame.hdr"))
     yield tone_mapped(tools, "aces_fxaa, 1080 to JPEG", inputs.get("1080.exr"), "out.jpg")

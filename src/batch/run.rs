@@ -1,7 +1,7 @@
 //! Works through the jobs. Each worker takes whole frames, so reading, shading and writing overlap across frames.
 //!
-//! While there is a frame for every worker, each keeps to one thread, and its pixels stay in one core's cache. The first
-//! frame, the last ones, and those too large to have many in flight share their work out on the global pool.
+//! While there is a frame for every worker, each keeps to one thread, and its pixels stay in one core's cache. The
+//! first frame, the last ones, and those too large to have many in flight share their work out on the global pool.
 
 use std::cell::LazyCell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
