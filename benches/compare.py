@@ -70,6 +70,10 @@ def peak_megabytes(command: Command) -> str:
     return f"{int(kilobytes.split()[-1]) * 1024 / 1e6:.0f}"
 
 
+def by_value(digits: str) -> tuple[int, str]:
+    return len(digits), digits
+
+
 def is_right(row: Row, exact: bool) -> bool:
     """Any output must be a picture; postfx's must also hold the right values, away from the edges that FXAA moves."""
     if not row.output:
@@ -113,7 +117,7 @@ def measure(row: Row, postfx: str, runs: int) -> str:
             f"{times[peers[0]]:.0f} {peers[0]}",
             f"{ratio:.1f} ({'' if ratio >= row.target else 'misses '}{row.target})",
         ]
-        cells[4] += " / " + min((peak_megabytes(commands[peer]) for peer in peers), key=lambda text: (len(text), text))
+        cells[4] += " / " + min((peak_megabytes(commands[peer]) for peer in peers), key=by_value)
         cells[5] += f" / {sizes.get(peers[0], 0):.2f}"
     others = [f"{times[peer]:.0f} {peer}" for peer in peers[1:]]
     return "| " + " | ".join([*cells, ", ".join(others + notes)]) + " |"
@@ -130,14 +134,14 @@ def png_sizes(tools: Tools, inputs: Inputs, postfx: str, held_out: list[Path]) -
         print(f"| {source.name} | {own:.0f} | {peer:.0f} | {own / peer:.2f} |")
 
 
-def long_shots(inputs: Inputs, postfx: str) -> None:
+def long_shots(inputs: Inputs, postfx: str, runs: int) -> None:
     print("\n| Frames of the sample | postfx, ms | Peak MB |\n| --- | --- | --- |")
     for frames in (100, 1000):
         pattern = str(inputs.shot(frames, SAMPLES.resolve() / "scene.exr")[0].with_name("s.####.exr"))
         command = [postfx, "apply", pattern, "-c", "aces_fxaa", "-o", "long/####.png", "-q"]
-        # The first run leaves files for the second to replace, as in the other rows.
-        peak, taken = peak_megabytes(command), seconds(command) or sys.exit("postfx failed on a long shot")
-        print(f"| {frames} | {taken * 1e3:.0f} | {peak} |")
+        peaks = sorted((peak_megabytes(command) for _ in range(runs)), key=by_value)
+        taken = statistics.median(seconds(command) or sys.exit("postfx failed on a long shot") for _ in range(runs))
+        print(f"| {frames} | {taken * 1e3:.0f} | {peaks[runs // 2]}, from {peaks[0]} to {peaks[-1]} |")
 
 
 def main() -> None:
@@ -175,7 +179,7 @@ def main() -> None:
         if tools.oiiotool and re.search(options.only, "sizes"):
             png_sizes(tools, inputs, postfx, held_out)
         if re.search(options.only, "long"):
-            long_shots(inputs, postfx)
+            long_shots(inputs, postfx, options.runs)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 //! Encodes an image in any format.
 
-use std::io::{self, Write};
+use std::io::{self, IoSlice, Write};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -61,9 +61,20 @@ impl Encoded {
         write_whole(path.as_ref(), |file| self.write_to(file))
     }
 
-    /// Writes the bytes to a stream.
+    /// Writes the bytes to a stream, many pieces at a time, which a file system takes faster.
     pub fn write_to(&self, stream: &mut dyn Write) -> io::Result<()> {
-        self.0.iter().try_for_each(|piece| stream.write_all(piece))
+        let mut pieces: Vec<_> =
+            self.0.iter().filter(|piece| !piece.is_empty()).map(|piece| IoSlice::new(piece)).collect();
+        let mut rest = &mut pieces[..];
+        while !rest.is_empty() {
+            match stream.write_vectored(rest) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => IoSlice::advance_slices(&mut rest, written),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 }
 
