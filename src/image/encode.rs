@@ -38,6 +38,14 @@ impl Compression {
     }
 }
 
+/// A whole zlib stream.
+pub(super) fn zlib(deflater: &mut libdeflater::Compressor, data: &[u8]) -> Vec<u8> {
+    let mut packed = vec![0; deflater.zlib_compress_bound(data.len())];
+    let len = deflater.zlib_compress(data, &mut packed).expect("the buffer is as long as the bound");
+    packed.truncate(len);
+    packed
+}
+
 /// A chain's `[encode]` table. `None` leaves the choice to the format and the input.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Encode {

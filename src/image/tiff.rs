@@ -10,6 +10,7 @@ use tiff::tags::{
     CompressionMethod, ExtraSamples, PhotometricInterpretation, Predictor, ResolutionUnit, SampleFormat, Tag, Type,
 };
 
+use super::encode::zlib;
 use super::photo::Tags;
 use super::writer::{interleaved, strips};
 use super::{Buffer, Compression, Image, Layout, Pixels, Sample, Size, Source, icc};
@@ -69,10 +70,7 @@ pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &s
                 _ => {}
             }
         }
-        let mut packed = vec![0; deflater.zlib_compress_bound(strip.len())];
-        let len = deflater.zlib_compress(&strip, &mut packed).expect("the buffer is as long as the bound");
-        packed.truncate(len);
-        packed
+        zlib(deflater, &strip)
     };
     let packed: Vec<_> = strips(layout.size.height, STRIP_ROWS).map_init(|| compression.deflater(), compress).collect();
     let profile = icc::profile_of(image.header.color)?;

@@ -94,11 +94,14 @@ fn narrow_range_is_stretched_whatever_space_is_named() {
 }
 
 #[test]
-fn a_png_is_about_as_small_as_zlib_makes_it_whatever_repeats() {
+fn a_png_is_about_as_small_as_zlib_makes_it_whatever_it_shows() {
     let (folder, tile) = (Folder::new(), Picture::random(100, 400, 1).each(|value| value.min(1.0)));
     let tiled_noise = Picture::new(900, 400, |x, y| tile.at(x as isize % 100, y as isize));
     let stripes = Picture::new(900, 400, |x, y| tile.at(x as isize / 3 % 7, y as isize / 2));
-    for picture in [tiled_noise, stripes] {
+    let noise = Picture::random(900, 400, 2).each(|value| value.min(1.0));
+    let faint_noise = noise.each(|value| 0.2 + value / 200.0);
+    let stars = noise.map(|color| if color[0] < 1.0 { [0.0; 3] } else { color });
+    for picture in [tiled_noise, stripes, noise, faint_noise, stars] {
         picture.save(folder.path("in.exr"));
         folder.postfx("apply in.exr -o out.png").ok();
         let mut reference = Vec::new();

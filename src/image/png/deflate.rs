@@ -4,6 +4,8 @@
 
 use zlib_rs::{Deflate, DeflateFlush};
 
+use super::quick;
+use crate::Result;
 use crate::image::Compression;
 
 pub const STREAM_START: [u8; 2] = [0x78, 0x01];
@@ -13,44 +15,16 @@ pub fn stream_end(checksum: u32) -> Vec<u8> {
     [&[0x03, 0x00], &checksum.to_be_bytes()[..]].concat()
 }
 
-pub struct Segment {
-    pub bytes: Vec<u8>,
-    /// The Adler-32 of the data.
-    pub checksum: u32,
-}
-
 /// About what share of the size a search for matches would save. It is far slower than the quick way, so it is only
-/// tried on a sample.
-pub fn saving(data: &[u8]) -> f64 {
+/// tried on a sample. There the quick way's longer header about offsets the search's empty window.
+pub fn saving(data: &[u8]) -> Result<f64> {
     let sample = &data[data.len() / 2..][..data.len().div_ceil(32)];
-    1.0 - by_zlib(sample, Compression::Fast).len() as f64 / quick(sample).bytes.len() as f64
+    Ok(1.0 - by_zlib(sample, Compression::Fast).len() as f64 / quick::blocks(sample)?.len() as f64)
 }
 
-/// Searches for matches, and keeps whichever result is smaller.
-pub fn thorough(data: &[u8], compression: Compression) -> Segment {
-    let (quick, searched) = (quick(data), by_zlib(data, compression));
-    if searched.len() < quick.bytes.len() { Segment { bytes: searched, ..quick } } else { quick }
-}
-
-/// fdeflate's one Huffman table suits noisy renders and photographs. It writes only whole streams of one block, so this
-/// takes that block out and makes it an inner one.
-pub fn quick(data: &[u8]) -> Segment {
-    let mut compressor = fdeflate::Compressor::new(Vec::with_capacity(data.len())).expect("writing to memory");
-    compressor.write_data(data).expect("writing to memory");
-    let mut bytes = compressor.finish().expect("writing to memory");
-    let checksum = u32::from_be_bytes(*bytes.last_chunk().expect("a zlib stream ends with its checksum"));
-    bytes.truncate(bytes.len() - 4);
-    bytes.drain(..STREAM_START.len());
-    bytes[0] &= !1; // BFINAL
-
-    // An empty stored block realigns the stream, and starts with three zero bits. fdeflate's end-of-block code ends
-    // in a one, so the zeros above it are padding, and may serve as those three.
-    if bytes[bytes.len() - 1].leading_zeros() < 3 {
-        bytes.push(0);
-    }
-    bytes.extend([0x00, 0x00, 0xff, 0xff]);
-    bytes.shrink_to_fit();
-    Segment { bytes, checksum }
+/// Searches for matches, and keeps whichever segment is smaller.
+pub fn thorough(data: &[u8], compression: Compression) -> Result<Vec<u8>> {
+    Ok(std::cmp::min_by_key(quick::blocks(data)?, by_zlib(data, compression), Vec::len))
 }
 
 fn by_zlib(data: &[u8], compression: Compression) -> Vec<u8> {
@@ -72,8 +46,8 @@ mod tests {
         let pieces: Vec<Vec<u8>> =
             (1..200).map(|len| (0..len).map(|_| random.u8(..5)).collect()).chain([vec![0; 5000]]).collect();
         let data = pieces.concat();
-        for segment in [quick, |piece: &[u8]| thorough(piece, Compression::Small)] {
-            let segments = pieces.iter().flat_map(|piece| segment(piece).bytes);
+        for segment in [quick::blocks, |piece: &[u8]| thorough(piece, Compression::Small)] {
+            let segments = pieces.iter().flat_map(|piece| segment(piece).unwrap());
             let stream: Vec<u8> =
                 STREAM_START.into_iter().chain(segments).chain(stream_end(libdeflater::adler32(&data))).collect();
             let mut inflated = vec![0; data.len()];

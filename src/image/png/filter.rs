@@ -11,6 +11,8 @@ use crate::image::{Buffer, Pixels, Sample};
 /// PNG's row filters, by their codes.
 #[derive(Clone, Copy)]
 enum Filter {
+    /// Best for specks on black, such as stars.
+    None = 0,
     Up = 2,
     Average = 3,
     Paeth = 4,
@@ -20,6 +22,7 @@ impl Filter {
     #[inline(always)]
     fn predict(self, left: u8, up: u8, corner: u8) -> u8 {
         match self {
+            Self::None => 0,
             Self::Up => up,
             Self::Average => (left & up) + ((left ^ up) >> 1),
             Self::Paeth => {
@@ -43,6 +46,7 @@ impl Filter {
             }
         }
         dispatch!(Level::new(), _simd => match self {
+            Self::None => run(Self::None, above, row, residuals),
             Self::Up => run(Self::Up, above, row, residuals),
             Self::Average => run(Self::Average, above, row, residuals),
             Self::Paeth => run(Self::Paeth, above, row, residuals),
@@ -61,7 +65,10 @@ impl Filter {
             let cost = |run: &[u8]| dispatch!(Level::new(), _simd => run.iter().map(bits).fold(0, u16::wrapping_add));
             residuals.chunks(8192).map(|run| u64::from(cost(run))).sum::<u64>()
         };
-        [Self::Up, Self::Average, Self::Paeth].into_iter().min_by_key(|&filter| cost(filter)).unwrap_or(Self::Up)
+        [Self::Up, Self::Average, Self::Paeth, Self::None]
+            .into_iter()
+            .min_by_key(|&filter| cost(filter))
+            .unwrap_or(Self::Up)
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod deflate;
 mod filter;
+mod huffman;
+mod quick;
 mod read;
 mod strips;
 mod write;

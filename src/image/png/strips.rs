@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::deflate::{self, Segment};
-use super::{chunk_pieces, filter};
+use super::{chunk_pieces, deflate, filter, quick};
 use crate::Result;
 use crate::image::{Compression, Pixels};
 
@@ -11,13 +10,14 @@ use crate::image::{Compression, Pixels};
 const STRIP_BYTES: usize = 1 << 18;
 /// As a share of the size.
 const NOTICEABLE_SAVING: f64 = 0.05;
-/// Only noise that repeats or is very strong gains, so one noisy strip in so many is tried until one does.
+/// Only noise that repeats gains, so one noisy strip in so many is tried until one does.
 const SCOUT_SPACING: usize = 12;
 /// What a noisy strip must save. Samples of ordinary renders promise up to half of this, and whole strips keep little.
 const LEAST_NOISY_SAVING: f64 = 0.2;
 
 pub struct Strip {
     pub chunk: [Vec<u8>; 3],
+    /// The Adler-32 of the filtered rows.
     pub checksum: u32,
     pub filtered_bytes: usize,
     is_noisy: bool,
@@ -38,7 +38,7 @@ pub fn compress(pixels: &Pixels, channels: usize, compression: Compression) -> R
     let (height, rows) = (pixels.size().height, STRIP_BYTES.div_ceil(pixels.layout().line_bytes() * channels));
     let strip = |index: usize, effort: Effort| {
         let filtered = filter::strip(pixels, index * rows..height.min((index + 1) * rows), channels)?;
-        Ok(Strip::new(&filtered, effort, compression))
+        Strip::new(&filtered, effort, compression)
     };
     let redo = |strips: &mut [Strip], effort: Effort, is_chosen: fn(&Strip) -> bool| {
         let chosen = strips.par_iter_mut().enumerate().filter(|(_, old)| is_chosen(old));
@@ -67,16 +67,18 @@ fn is_noticeable(strips: &[Strip]) -> bool {
 }
 
 impl Strip {
-    fn new(filtered: &[u8], effort: Effort, compression: Compression) -> Self {
-        let Segment { bytes, checksum } = match effort {
-            Effort::Thorough => deflate::thorough(filtered, compression),
-            _ => deflate::quick(filtered),
+    fn new(filtered: &[u8], effort: Effort, compression: Compression) -> Result<Self> {
+        let bytes = match effort {
+            Effort::Thorough => deflate::thorough(filtered, compression)?,
+            _ => quick::blocks(filtered)?,
         };
         let is_noisy = bytes.len() >= filtered.len() / 3;
         let is_tried = effort == Effort::Scout || effort == Effort::Quick && !is_noisy;
         let least = if is_noisy { LEAST_NOISY_SAVING } else { 0.0 };
-        let share = is_tried.then(|| deflate::saving(filtered)).filter(|&share| share > least).unwrap_or(0.0);
+        let share =
+            is_tried.then(|| deflate::saving(filtered)).transpose()?.filter(|&share| share > least).unwrap_or(0.0);
         let saving = share * bytes.len() as f64;
-        Self { chunk: chunk_pieces(b"IDAT", bytes), checksum, filtered_bytes: filtered.len(), is_noisy, saving }
+        let checksum = libdeflater::adler32(filtered);
+        Ok(Self { chunk: chunk_pieces(b"IDAT", bytes), checksum, filtered_bytes: filtered.len(), is_noisy, saving })
     }
 }

@@ -7,6 +7,7 @@ use zlib_rs::adler32::adler32_combine;
 use super::{chunk_pieces, deflate, strips};
 use crate::Result;
 use crate::color::{ColorSpace, Transfer};
+use crate::image::encode::zlib;
 use crate::image::{Compression, Image, icc};
 
 const STAMP_KEYWORD: &[u8] = b"postfx\0";
@@ -72,7 +73,7 @@ fn color_chunks(image: &Image, space: ColorSpace) -> Result<Vec<u8>> {
         None if space.transfer != Transfer::Srgb && code_points.is_some() => Vec::new(),
         _ => {
             let profile = icc::profile_of(image.header.color)?.unwrap_or_default();
-            chunk(b"iCCP", &[b"ICC profile\0\0", &fdeflate::compress_to_vec(&profile)[..]].concat())
+            chunk(b"iCCP", &[b"ICC profile\0\0", &zlib(&mut Compression::Fast.deflater(), &profile)[..]].concat())
         }
     };
     Ok([code_points.unwrap_or_default(), fallback].concat())
