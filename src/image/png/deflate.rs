@@ -28,7 +28,7 @@ pub fn thorough(data: &[u8], compression: Compression) -> Result<Vec<u8>> {
 }
 
 fn by_zlib(data: &[u8], compression: Compression) -> Vec<u8> {
-    let level = if compression == Compression::Small { 8 } else { 4 };
+    let level = if compression == Compression::Small { 8 } else { 5 };
     let mut deflate = Deflate::new(level, false, 15);
     let mut bytes = vec![0; zlib_rs::compress_bound(data.len()) + 16];
     deflate.compress(data, &mut bytes, DeflateFlush::SyncFlush).expect("the buffer is longer than the bound");

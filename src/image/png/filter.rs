@@ -73,9 +73,7 @@ impl Filter {
 }
 
 /// The rows as PNG compresses them: each is its filter's code, then its residuals.
-pub fn strip(pixels: &Pixels, rows: Range<usize>, channels: usize) -> Result<Buffer> {
-    /// Pictures change slowly, so a filter chosen for one row serves this many.
-    const ROWS_PER_CHOICE: usize = 16;
+pub fn strip(pixels: &Pixels, rows: Range<usize>, channels: usize, rows_per_choice: usize) -> Result<Buffer> {
     let layout = pixels.layout();
     let pixel_bytes = channels * layout.sample.bytes();
     let row_bytes = pixel_bytes * layout.size.width;
@@ -93,7 +91,7 @@ pub fn strip(pixels: &Pixels, rows: Range<usize>, channels: usize) -> Result<Buf
     let mut filter = Filter::Up;
     for (index, (y, line)) in rows.zip(filtered.chunks_exact_mut(1 + row_bytes)).enumerate() {
         load(y, &mut row);
-        if index % ROWS_PER_CHOICE == 0 {
+        if index % rows_per_choice == 0 {
             filter = Filter::best(&above, &row, &mut line[1..]);
         }
         line[0] = filter as u8;

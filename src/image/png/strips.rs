@@ -8,6 +8,8 @@ use crate::image::{Compression, Pixels};
 
 /// Small enough to stay in cache, large enough that starting a deflate block costs little.
 const STRIP_BYTES: usize = 1 << 18;
+/// Renders change slowly, so a filter chosen for one row serves this many.
+const ROWS_PER_QUICK_CHOICE: usize = 16;
 /// As a share of the size.
 const NOTICEABLE_SAVING: f64 = 0.05;
 /// Only noise that repeats gains, so one noisy strip in so many is tried until one does.
@@ -37,7 +39,8 @@ enum Effort {
 pub fn compress(pixels: &Pixels, channels: usize, compression: Compression) -> Result<Vec<Strip>> {
     let (height, rows) = (pixels.size().height, STRIP_BYTES.div_ceil(pixels.layout().line_bytes() * channels));
     let strip = |index: usize, effort: Effort| {
-        let filtered = filter::strip(pixels, index * rows..height.min((index + 1) * rows), channels)?;
+        let rows_per_choice = if effort == Effort::Thorough { 1 } else { ROWS_PER_QUICK_CHOICE };
+        let filtered = filter::strip(pixels, index * rows..height.min((index + 1) * rows), channels, rows_per_choice)?;
         Strip::new(&filtered, effort, compression)
     };
     let redo = |strips: &mut [Strip], effort: Effort, is_chosen: fn(&Strip) -> bool| {
