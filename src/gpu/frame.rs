@@ -83,8 +83,9 @@ impl Frame {
         gpu.queue.write_buffer(&self.values, 0, bytemuck::bytes_of(&values));
         self.uploads.iter().zip(inputs).try_for_each(|(staging, pixels)| staging.upload(pixels, &mut encoder))?;
 
-        let timestamps = (profile && gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY))
-            .then(|| Timestamps::new(gpu, pipelines.len()));
+        // lavapipe's timestamps sometimes leave out nearly all of a step.
+        let has_timestamps = gpu.info.hardware && gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let timestamps = (profile && has_timestamps).then(|| Timestamps::new(gpu, pipelines.len()));
         let mut times = Vec::new();
         for ((pipeline, group), step) in pipelines.iter().zip(&self.bind_groups).zip(0..) {
             if profile && timestamps.is_none() {

@@ -209,9 +209,9 @@ mod tests {
     }
 
     #[test]
-    fn tiles_give_what_the_engine_does() {
+    fn hardware_paths_give_what_the_engine_does() {
         let Some(mut gpu) = any_gpu() else { return };
-        // Only hardware gets tiles.
+        // Only hardware gets tiles and timestamps.
         gpu.info.hardware = true;
         let tiling = Device { kind: DeviceKind::Gpu, threads: 1, gpu: Arc::new(Ok(Arc::new(gpu)).into()) };
         let (size, mut random) = (Size::new(501, 283), fastrand::Rng::with_seed(3));
@@ -222,8 +222,11 @@ mod tests {
                 "pass = [{{ effect = 'downsample', karis = {karis} }}, {{ effect = 'upsample', radius = {radius} }}]"
             );
             let [tiled, plain] = [tiling.clone(), Device::start(DeviceKind::Cpu, None)].map(|device| {
-                let processor = Processor::new(Chain::parse(&chain, &[]).unwrap(), device, Options::default());
-                processor.run(&frame, FileFormat::Exr).unwrap().image.to_rgba().into_flattened()
+                let options = Options { profile: true, ..Options::default() };
+                let processor = Processor::new(Chain::parse(&chain, &[]).unwrap(), device, options);
+                let rendered = processor.run(&frame, FileFormat::Exr).unwrap();
+                assert_eq!(rendered.step_times.len(), 2);
+                rendered.image.to_rgba().into_flattened()
             });
             assert!(tiled.iter().zip(plain).all(|(tiled, plain)| (tiled - plain).abs() < 1e-5), "{chain}");
         }
