@@ -78,9 +78,8 @@ impl Strip {
         let is_noisy = bytes.len() >= filtered.len() / 3;
         let is_tried = effort == Effort::Scout || effort == Effort::Quick && !is_noisy;
         let least = if is_noisy { LEAST_NOISY_SAVING } else { 0.0 };
-        let share =
-            is_tried.then(|| deflate::saving(filtered)).transpose()?.filter(|&share| share > least).unwrap_or(0.0);
-        let saving = share * bytes.len() as f64;
+        let share = if is_tried { deflate::saving(filtered)? } else { 0.0 };
+        let saving = if share > least { share * bytes.len() as f64 } else { 0.0 };
         let checksum = libdeflater::adler32(filtered);
         Ok(Self { chunk: chunk_pieces(b"IDAT", bytes), checksum, filtered_bytes: filtered.len(), is_noisy, saving })
     }
