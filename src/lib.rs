@@ -50,7 +50,7 @@ pub use diagnostic::Diagnostic;
 pub use error::{Error, Result};
 pub use gpu::{AdapterInfo, adapters};
 pub use graph::Format;
-pub use image::{FileFormat, Image, ImageFile, ImageInfo, ReadOptions, Size};
+pub use image::{FileFormat, Image, ImageFile, ImageInfo, InputAlpha, ReadOptions, Size};
 pub use processor::{Device, DeviceKind, DeviceReport, Frame, Options, Processor, Rendered};
 
 // Shared with the `postfx` command, and no part of the library's promise.

@@ -19,3 +19,9 @@ fn finite(color: vec4f) -> vec4f {
     let repaired = select(vec4f(0.0), vec4f(65504.0), bits == infinity);
     return select(color, repaired, (bits & infinity) == infinity);
 }
+
+// The same pixel of a picture whose left edge meets its right. Floats divide far faster than integers.
+fn wrapped(pixel: vec2i, width: i32) -> vec2i {
+    let turns = i32(floor((f32(pixel.x) + 0.5) * (1.0 / f32(width))));
+    return vec2i(pixel.x - turns * width, pixel.y);
+}

@@ -1,4 +1,4 @@
-// Transfer curves, in both directions. For PQ and HLG, linear 1 is 100 cd/m².
+// Transfer curves, in both directions. `params.peak` is the light that the largest PQ or HLG signal stands for.
 
 const POWER = 0;
 const SRGB = 1;
@@ -33,11 +33,11 @@ fn encode(light: vec3f) -> vec3f {
             return select(1.055 * pow(x, vec3f(1.0 / 2.4)) - 0.055, 12.92 * x, x <= vec3f(0.0031308));
         }
         case PQ: {
-            let y = power(saturate(light / 100.0), PQ_M1);
+            let y = power(saturate(light / params.peak), PQ_M1);
             return pow((PQ_C1 + PQ_C2 * y) / (1.0 + PQ_C3 * y), vec3f(PQ_M2));
         }
         case HLG: {
-            let display = saturate(light / 10.0);
+            let display = saturate(light / params.peak);
             let scene = saturate(display * pow(max(dot(display, HLG_LUMINANCE), HLG_DARKEST), 1.0 / HLG_GAMMA - 1.0));
             return select(HLG_A * log(12.0 * scene - HLG_B) + HLG_C, sqrt(3.0 * scene), scene <= vec3f(1.0 / 12.0));
         }
@@ -56,13 +56,13 @@ fn decode(signal: vec3f) -> vec3f {
         }
         case PQ: {
             let e = power(saturate(signal), 1.0 / PQ_M2);
-            return 100.0 * power((e - PQ_C1) / (PQ_C2 - PQ_C3 * e), 1.0 / PQ_M1);
+            return params.peak * power((e - PQ_C1) / (PQ_C2 - PQ_C3 * e), 1.0 / PQ_M1);
         }
         case HLG: {
             let e = saturate(signal);
             let scene = select((exp((e - HLG_C) / HLG_A) + HLG_B) / 12.0, e * e / 3.0, e <= vec3f(0.5));
             let luminance = max(dot(scene, HLG_LUMINANCE), pow(HLG_DARKEST, 1.0 / HLG_GAMMA));
-            return 10.0 * scene * pow(luminance, HLG_GAMMA - 1.0);
+            return params.peak * scene * pow(luminance, HLG_GAMMA - 1.0);
         }
         default: {
             return power(min(signal, vec3f(1e3)), params.exponent);

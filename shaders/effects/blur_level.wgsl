@@ -1,9 +1,9 @@
 // Into and out of a level of a wide blur, along the axes where `params.axes` is 1.
-// A level starts one of its texels, which is two of the level above, before the picture does.
+// A level starts `params.margins` of its texels, each two of the level above, before the picture does.
 
 fn halved(pixel: vec2i) -> vec4f {
     let weights = array(0.125, 0.375, 0.375, 0.125);
-    let first = (pixel << vec2u(params.axes)) - 3 * params.axes;
+    let first = (pixel << vec2u(params.axes)) - params.axes - 2 * params.margins;
     var sum = vec4f(0.0);
     for (var y = 0; y <= 3 * params.axes.y; y++) {
         for (var x = 0; x <= 3 * params.axes.x; x++) {
@@ -15,7 +15,7 @@ fn halved(pixel: vec2i) -> vec4f {
 }
 
 fn doubled(pixel: vec2i) -> vec4f {
-    let first = (pixel + params.axes) >> vec2u(params.axes);
+    let first = (pixel - params.axes + 2 * params.margins) >> vec2u(params.axes);
     let share = select(vec2f(0.75), vec2f(0.25), (pixel & vec2i(1)) == vec2i(1));
     let above = mix(fetch(first), fetch(first + vec2i(params.axes.x, 0)), share.x);
     let below = mix(fetch(first + vec2i(0, params.axes.y)), fetch(first + params.axes), share.x);

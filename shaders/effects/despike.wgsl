@@ -13,7 +13,7 @@ fn effect(pixel: vec2i) -> vec4f {
             }
             // Past the edge, `fetch` may give the pixel itself, which would hide a firefly there.
             let neighbour = pixel + vec2i(x, y);
-            let exists = all(vec2u(neighbour) < vec2u(fetch_size));
+            let exists = u32(neighbour.y) < u32(fetch_size.y) && (params.wraps || u32(neighbour.x) < u32(fetch_size.x));
             let light = select(vec3f(0.0), fetch(neighbour).rgb, exists);
             sum += 0.125 * light;
             count += select(0.0, 0.125, exists);

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::Source;
+use crate::chain::Target;
 use crate::effects::Meter;
 use crate::processor::{Frame, FrameFiles, Processor};
 use crate::{ImageFile, Result};
@@ -11,6 +12,7 @@ pub const PIN: &str = "pin the exposure with --set auto_exposure.ev=EV";
 
 pub struct ShotMeter<'a> {
     processor: &'a Processor,
+    target: &'a Target,
     meter: Meter,
     shot: &'a [Source],
     /// Each frame's level, measured at most once.
@@ -19,17 +21,18 @@ pub struct ShotMeter<'a> {
 
 impl<'a> ShotMeter<'a> {
     /// `None` if the chain does not meter.
-    pub fn new(processor: &'a Processor, shot: &'a [Source]) -> Option<Self> {
+    pub fn new(processor: &'a Processor, target: &'a Target, shot: &'a [Source]) -> Option<Self> {
         let (meter, _) = processor.chain.meter()?;
-        Some(Self { processor, meter, shot, levels: shot.iter().map(|_| OnceLock::new()).collect() })
+        Some(Self { processor, target, meter, shot, levels: shot.iter().map(|_| OnceLock::new()).collect() })
     }
 
     /// The exposure of the frame at `index`, which `own` gives decoded. Another frame that cannot be read is left out,
     /// with a warning.
     pub fn ev<'f>(&self, index: usize, own: impl Fn() -> Result<&'f Frame>) -> Result<(f64, Vec<String>)> {
         let level = |other: usize| {
-            let measure =
-                || if other == index { self.processor.level(own()?) } else { self.measure(&self.shot[other]) };
+            let measure = || {
+                if other == index { self.processor.level(own()?, self.target) } else { self.measure(&self.shot[other]) }
+            };
             self.levels[other].get_or_init(measure).as_ref()
         };
         let sample = self.meter.sample(index, self.shot.len());
@@ -48,7 +51,8 @@ impl<'a> ShotMeter<'a> {
 
     fn measure(&self, source: &Source) -> Result<Option<f64>> {
         let Processor { chain, options, .. } = self.processor;
-        self.processor
-            .level(&FrameFiles::open(chain, ImageFile::open(&source.path)?, source.frame)?.read(chain, &options.read)?)
+        let frame =
+            FrameFiles::open(chain, ImageFile::open(&source.path)?, source.frame)?.read(chain, &options.read)?;
+        self.processor.level(&frame, self.target)
     }
 }

@@ -7,6 +7,7 @@ use super::run::Run;
 use super::throttle::Permit;
 use super::{Batch, Job};
 use crate::chain::Target;
+use crate::graph::OutputTag;
 use crate::image::{Alpha, Header, Stamp, release_spare};
 use crate::processor::{Frame, FrameFiles, Processor};
 use crate::report::{FileReport, Status};
@@ -53,9 +54,11 @@ impl Run<'_> {
                 (stamp, frame.images[0].has_alpha(), rendered, Some(frame))
             }
         };
-        let source_has_alpha = has_alpha && chain.encoding(target).1.alpha != Some(false);
+        let source_has_alpha = has_alpha && chain.encoding(target).1.keeps_alpha(rendered.format);
         file.warnings = [warnings.unwrap_or_default(), rendered.warnings.clone()].concat();
         file.device = Some(rendered.device.kind);
+        let OutputTag { tag, reason, .. } = &rendered.plan.output_tag;
+        (file.output_tag, file.output_tag_from) = (Some(tag.to_string()), Some(*reason));
         self.note_plan(index, &rendered);
         if let Some(warning) = file.warnings.first().filter(|_| request.strict) {
             return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
@@ -63,7 +66,8 @@ impl Run<'_> {
         let stamp = if file.warnings.is_empty() { stamp } else { stamp.with_warnings() };
         if let Some(frame) = frame {
             for (texture, path) in chain.textures().zip(&job.dumps) {
-                let dump = self.processor.render(&frame, Target::Texture(texture.into()), false)?;
+                let dump =
+                    self.processor.render(&frame, Target::Texture { name: texture.into(), flattened: false }, false)?;
                 dump.encode(Alpha::UnlessOpaque, stamp)?.save(path)?;
             }
         }
@@ -103,12 +107,14 @@ impl Run<'_> {
     fn stamp(&self, files: &FrameFiles, ev: Option<f64>) -> Result<Stamp> {
         let Processor { chain, options, .. } = self.processor;
         let recipe = format!(
-            "{} {:x} {:x?} {:?} {:?} {} {ev:?} {:?} {}",
+            "{} {:x} {:x?} {:?} {:?} {:?} {:?} {} {ev:?} {:?} {}",
             env!("CARGO_PKG_VERSION"),
             chain.digest,
             files.digests()?,
+            files.file_rules(chain),
             options.read.layer,
             options.read.space.map(|space| space.to_string()),
+            options.read.alpha,
             files.number(),
             self.batch.target,
             options.no_merge,
@@ -118,7 +124,8 @@ impl Run<'_> {
 }
 
 fn note_sources(file: &mut FileReport, sources: &[Header]) {
-    (file.layer, file.input_space) = (sources[0].layer.clone(), Some(sources[0].color.space_name()));
+    (file.layer, file.input_space) = (sources[0].layer.clone(), Some(sources[0].space_name()));
+    file.input_space_from = Some(sources[0].color_origin.name());
     file.repaired_pixels = sources.iter().map(|source| source.survey.repaired).sum();
     file.repaired_at.clone_from(&sources[0].survey.repaired_at);
 }

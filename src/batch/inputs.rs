@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::{FrameSet, Source, is_pipe};
-use crate::pattern::{Pattern, frame_in_name};
+use crate::pattern::{Pattern, frames_in_names};
 use crate::{Error, Result};
 
 pub struct Found {
@@ -18,15 +18,7 @@ pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>) -> Result<Found> {
         return Err(Error::new("standard input can be read only once").hint("give `-` once"));
     }
     let mut found = Found { shot: Vec::new(), selected: Vec::new() };
-    for argument in arguments {
-        // A file that exists is just that file, whatever characters are in its name.
-        let pattern = Pattern::parse(argument).filter(|_| !argument.exists());
-        let sources = match &pattern {
-            Some(pattern) => sequence(pattern),
-            None => files(argument)
-                .map(|paths| paths.into_iter().map(|path| Source { frame: frame_in_name(&path), path }).collect()),
-        };
-        let sources: Vec<Source> = sources.map_err(|error| error.in_file(argument))?;
+    for (pattern, sources) in expand(arguments)? {
         let placed = |index: usize| (sources[index].clone(), Some(found.shot.len() + index));
         let selected: Vec<_> = match (frames, pattern) {
             (None, _) => (0..sources.len()).map(placed).collect(),
@@ -55,6 +47,30 @@ pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>) -> Result<Found> {
             .hint("check --frames against the numbers in the file names"));
     }
     Ok(found)
+}
+
+/// The frames that each argument stands for, in order, and its pattern if it is one.
+fn expand(arguments: &[PathBuf]) -> Result<Vec<(Option<Pattern>, Vec<Source>)>> {
+    // A file that exists is just that file, whatever characters are in its name.
+    let patterns = arguments.iter().map(|argument| Pattern::parse(argument).filter(|_| !argument.exists()));
+    let patterns: Vec<_> = patterns.collect();
+    let named = arguments.iter().zip(&patterns).map(|(argument, pattern)| match pattern {
+        Some(_) => Ok(Vec::new()),
+        None => files(argument).map_err(|error| error.in_file(argument)),
+    });
+    let named: Vec<Vec<PathBuf>> = named.collect::<Result<_>>()?;
+    // The shell may have expanded a glob, so the names of all arguments tell together which number is the frame.
+    let mut frames = frames_in_names(&named.concat()).into_iter();
+    let sources = |((argument, pattern), paths): ((&PathBuf, Option<Pattern>), Vec<PathBuf>)| {
+        let mut numbered: Vec<_> = paths.into_iter().zip(&mut frames).map(|(path, found)| (found, path)).collect();
+        numbered.sort();
+        let sources = match &pattern {
+            Some(pattern) => sequence(pattern).map_err(|error| error.in_file(argument))?,
+            None => numbered.into_iter().map(|((_, frame), path)| Source { path, frame }).collect(),
+        };
+        Ok((pattern, sources))
+    };
+    arguments.iter().zip(patterns).zip(named).map(sources).collect()
 }
 
 /// The files that a glob or a frame pattern matches now. Anything else, or one that matches nothing, stands for itself.
@@ -87,7 +103,7 @@ fn greatest_common_divisor(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
-/// The file itself, or what it matches as a glob, with numbered files in numeric order.
+/// The file itself, or what it matches as a glob.
 fn files(argument: &Path) -> Result<Vec<PathBuf>> {
     let Some(glob) = argument.to_str().filter(|text| text.contains(['*', '?', '[']) && !argument.exists()) else {
         return Ok(vec![argument.into()]);
@@ -106,7 +122,6 @@ fn files(argument: &Path) -> Result<Vec<PathBuf>> {
     if paths.is_empty() {
         return Err(Error::new("no files match").hint("check the path"));
     }
-    paths.sort_by_cached_key(|path| (path.parent().map(PathBuf::from), leading_part(path), frame_in_name(path)));
     Ok(paths)
 }
 
@@ -114,12 +129,4 @@ fn files(argument: &Path) -> Result<Vec<PathBuf>> {
 fn asks_for_hidden(glob: &Path, name: &OsStr) -> bool {
     let mut dotted = glob.iter().filter_map(OsStr::to_str).filter(|part| part.starts_with('.'));
     dotted.any(|part| part == name || glob::Pattern::new(part).is_ok_and(|part| part.matches_path(name.as_ref())))
-}
-
-/// A name up to its last number.
-fn leading_part(path: &Path) -> String {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    stem.trim_end_matches(|c: char| !c.is_ascii_digit())
-        .trim_end_matches(|c: char| c.is_ascii_digit() || c == '-')
-        .into()
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Chain;
+use super::{Chain, Input};
 use crate::Result;
 use crate::color::ColorSpace;
+use crate::effects::decoded;
 use crate::graph::{Graph, InputSpec, Label, Tex};
 use crate::image::{Encode, FileFormat, Size};
 use crate::plan::Plan;
@@ -17,8 +18,11 @@ pub enum Target {
     Movie(FileFormat),
     /// The last pass's declared format if it has one, else what a PNG takes.
     Screen,
-    /// A texture as linear floats.
-    Texture(String),
+    /// A texture as linear floats, as it is for an output with alpha or, if `flattened`, without.
+    Texture {
+        name: String,
+        flattened: bool,
+    },
 }
 
 impl Chain {
@@ -29,29 +33,27 @@ impl Chain {
             Target::File(file) => (file, own),
             Target::Movie(file) => (file, Encode { alpha: own.alpha.or(Some(false)), ..own }),
             Target::Screen => (FileFormat::Tiff, own),
-            Target::Texture(_) => (
-                FileFormat::Exr,
-                Encode { transfer: own.transfer, depth: Some(32), keep_layers: false, ..Encode::DEFAULT },
-            ),
+            Target::Texture { flattened, .. } => {
+                let Encode { transfer, white_nits, .. } = own;
+                let (depth, alpha) = (Some(32), Some(!flattened));
+                (FileFormat::Exr, Encode { transfer, white_nits, depth, alpha, keep_layers: false, ..Encode::DEFAULT })
+            }
         }
+    }
+
+    /// Whether a target is the picture over black.
+    pub(crate) fn is_flattened(&self, target: &Target) -> bool {
+        let (file, encode) = self.encoding(target);
+        encode.flattens(file)
     }
 
     /// `inputs` describes the source, then each of the chain's further inputs.
     pub(crate) fn plan(&self, inputs: &[InputSpec], target: &Target, merge: bool, max_pixels: u64) -> Result<Plan> {
         let (file, encode) = self.encoding(target);
-        let output = if let Target::Texture(name) = target { name } else { &self.output };
+        let output = if let Target::Texture { name, .. } = target { name } else { &self.output };
         let mut graph = Graph::new(encode, file);
-        let sources: Vec<Tex> = self.textures().zip(inputs).map(|(name, spec)| graph.input(name, spec)).collect();
-        let primaries = graph[sources[0]].primaries();
-        let mut follow_source = |tex: Tex| {
-            if graph[tex].primaries() == primaries {
-                tex
-            } else {
-                graph.convert(tex, ColorSpace::linear(primaries), false)
-            }
-        };
-        let mut textures: HashMap<&str, Tex> =
-            self.textures().zip(sources).map(|(name, tex)| (name, follow_source(tex))).collect();
+        graph.wraps = self.wraps.unwrap_or(inputs[0].wraps);
+        let mut textures = self.add_inputs(&mut graph, inputs, file, &encode)?;
 
         let mut declared = None;
         for pass in &self.passes {
@@ -61,8 +63,9 @@ impl Chain {
             let reads: Vec<Tex> = pass.reads.iter().map(|name| textures[name.as_str()]).collect();
             let size = pass.resolution.map(|share| scaled(inputs[0].size, share));
             let label = Label { name: pass.name.clone(), effect: pass.effect.name };
+            let is_skipped = pass.is_skipped(inputs[0].is_finished);
             let mut tex = graph
-                .expand(label, |graph| pass.recipe.expand(graph, &reads, size))
+                .expand(label, |graph| if is_skipped { Ok(reads[0]) } else { pass.recipe.expand(graph, &reads, size) })
                 .and_then(|tex| graph[tex].size.within(max_pixels).map(|_| tex))
                 .map_err(|error| error.context(format_args!("pass `{}`", pass.name)))?;
             graph.name(tex, &pass.writes);
@@ -83,6 +86,30 @@ impl Chain {
             texture.size.within(max_pixels.saturating_mul(2).saturating_add(1 << 16)).map(drop)
         })?;
         Ok(plan)
+    }
+
+    /// Adds the input images, each decoded and in the source's primaries, and gives them by name.
+    fn add_inputs(
+        &self,
+        graph: &mut Graph,
+        inputs: &[InputSpec],
+        file: FileFormat,
+        encode: &Encode,
+    ) -> Result<HashMap<&str, Tex>> {
+        let stored: Vec<Tex> = self.textures().zip(inputs).map(|(name, spec)| graph.input(name, spec)).collect();
+        let is_copy = self.passes.is_empty() && file == FileFormat::Exr && encode.primaries.is_none();
+        let mut source = if encode.flattens(file) { graph.flattened(stored[0]) } else { stored[0] };
+        if !is_copy && !self.takes_stored_numbers {
+            source = decoded(graph, source)?;
+        }
+        let primaries = graph[source].primaries();
+        let mut textures = HashMap::from([(self.source.as_str(), source)]);
+        for (Input { name, .. }, &tex) in self.inputs.iter().zip(&stored[1..]) {
+            let tex = decoded(graph, tex).map_err(|error| error.context(format_args!("the input `{name}`")))?;
+            let is_alike = graph[tex].primaries() == primaries;
+            textures.insert(name, if is_alike { tex } else { graph.convert(tex, ColorSpace::linear(primaries)) });
+        }
+        Ok(textures)
     }
 }
 

@@ -9,6 +9,12 @@ use crate::params::{Kind::*, Param, Params, names};
 pub const TOP: &[Param] = &[
     Param::new("source", Text, "The name of the input image's texture.").or("scene"),
     Param::new("output", Text, "The texture that is written to the file. By default, what the last pass writes."),
+    Param::new(
+        "edges",
+        Choice(|| vec!["clamp", "wrap"]),
+        "With `wrap`, the left edge meets the right for every filter. That is the default for an EXR tagged as a \
+         lat-long map, and `clamp` for all else.",
+    ),
     Param::new("inputs", Table, "Further textures, by name: layers of the input, or other files."),
     Param::new("pass", Tables, "The passes, in the order that they run."),
     Param::new("encode", Table, "How the output is written."),
@@ -34,6 +40,13 @@ pub const PASS: &[Param] = &[
         Choice(|| names(Format::NAMED)),
         "Makes its result a real texture of this format, which really quantises.",
     ),
+    Param::new(
+        "when",
+        Choice(|| vec!["always", "scene"]),
+        "With `scene`, it passes its first input on if the source is a finished picture: an SDR signal such as sRGB, \
+         or an EXR tagged as display light.",
+    )
+    .or("always"),
 ];
 
 pub const INPUT: &[Param] = &[
@@ -70,6 +83,18 @@ pub const ENCODE: &[Param] = &[
         "With `false`, the picture is laid over black, as in a JPEG. By default that is done only to a shot piped \
          as PNG.",
     ),
+    Param::new(
+        "background",
+        HexColor,
+        "Lays the transparent result over this colour, as a browser would lay the PNG over it.",
+    ),
+    Param::new(
+        "white_nits",
+        Number(1.0, 10000.0),
+        "The cd/m² that linear 1 stands for in `pq` and `hlg`, written or read: 203 matches Blender 5 and BT.2408. \
+         ACES 2.0 and `ocio` views fix their own luminance.",
+    )
+    .or("100"),
     Param::new("dither", Flag, "Adds noise of under one code to 8-bit output, against banding.").or("false"),
     Param::new(
         "compression",
@@ -77,7 +102,7 @@ pub const ENCODE: &[Param] = &[
         "`fast` or `small` for PNG, TIFF and ZIP EXR; the others are EXR's codecs.",
     )
     .or("fast"),
-    Param::new("quality", Integer(1.0, 100.0), "For JPEG.").or("90"),
+    Param::new("quality", Integer(1.0, 100.0), "For JPEG: 90 unless given. WebP is lossless, and takes only 100."),
     Param::new(
         "layers",
         Choice(|| vec!["keep", "drop"]),
@@ -92,9 +117,11 @@ pub fn encode(params: &Params) -> Encode {
         primaries: params.optional_choice("primaries", Primaries::NAMED),
         depth: params.optional_number("depth").map(|depth| depth as u8),
         alpha: params.get("alpha").map(|_| params.flag("alpha")),
+        background: params.optional_hex_color("background"),
+        white_nits: params.number("white_nits"),
         dither: params.flag("dither"),
         compression: params.choice("compression", Compression::NAMED),
-        quality: params.number("quality") as u8,
+        quality: params.optional_number("quality").map(|quality| quality as u8),
         keep_layers: params.text("layers") == "keep",
     }
 }

@@ -11,12 +11,13 @@ mod wiring;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use expand::Target;
 pub use keys::{ENCODE, INPUT, PASS, TOP};
 pub use overrides::Override;
 
-use crate::color::ColorSpace;
+use crate::color::{ColorSpace, Config};
 use crate::diagnostic::Diagnostic;
 use crate::effects::{Effect, Meter, Recipe, Role};
 use crate::graph::Format;
@@ -34,6 +35,10 @@ pub struct Chain {
     pub(crate) passes: Vec<Pass>,
     output: String,
     pub(crate) encode: Encode,
+    /// Whether left meets right. `None` leaves that to the source.
+    wraps: Option<bool>,
+    /// Whether the chain itself says what the source's numbers are, so that they must reach it undecoded.
+    takes_stored_numbers: bool,
     warnings: Vec<Diagnostic>,
     files: Vec<PathBuf>,
     /// A hash of the settings and of the contents of the tables and shaders.
@@ -61,6 +66,8 @@ pub struct Pass {
     /// As a share of the source's size.
     pub resolution: Option<f64>,
     pub format: Option<Format>,
+    /// Whether it is left out when the source is a finished picture.
+    pub is_for_scenes_only: bool,
 }
 
 /// All that is wrong with a chain that cannot run.
@@ -81,6 +88,13 @@ impl Input {
                 .filter(|_| !file.is_file())
                 .map_or_else(|| file.clone(), |pattern| pattern.path(frame)),
         )
+    }
+}
+
+impl Pass {
+    /// Whether it is left out for a source that is, or is not, a finished picture.
+    pub fn is_skipped(&self, is_finished: bool) -> bool {
+        self.is_for_scenes_only && is_finished
     }
 }
 
@@ -115,9 +129,14 @@ impl Chain {
         self.inputs.iter().filter_map(move |input| input.path(frame.unwrap_or(0)))
     }
 
-    /// The pass that meters, if there is one, and the texture that it looks at.
-    pub(crate) fn meter(&self) -> Option<(Meter, &str)> {
-        self.passes.iter().find_map(|pass| Some((pass.recipe.meter?, pass.reads[0].as_str())))
+    /// The pass that meters, if there is one.
+    pub(crate) fn meter(&self) -> Option<(Meter, &Pass)> {
+        self.passes.iter().find_map(|pass| Some((pass.recipe.meter?, pass)))
+    }
+
+    /// The config of the first `ocio` pass.
+    pub(crate) fn config(&self) -> Option<&Arc<Config>> {
+        self.passes.iter().find_map(|pass| pass.recipe.config.as_ref())
     }
 
     /// The name of every texture.

@@ -73,7 +73,7 @@ impl Override {
             (["encode", _, ..], ..) => return Ok((None, path, ENCODE.into())),
             (_, Some(found), _) | (_, None, &[found]) => found,
             (["inputs", _, ..], ..) => return Ok((None, path, INPUT.into())),
-            (["source" | "output"], ..) => return Ok((None, path, TOP.into())),
+            (["source" | "output" | "edges"], ..) => return Ok((None, path, TOP.into())),
             ([key], ..) => {
                 return Err(Error::new(format!("`{key}` does not say which pass it is for"))
                     .hint("write PASS.KEY=VALUE, as in tonemap.ev=1"));

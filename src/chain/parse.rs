@@ -84,7 +84,7 @@ fn check(document: &Located<Value>, needs_passes: bool, problems: &mut Vec<Diagn
         .collect();
     let wires = wiring::connect(&top, input_tables, &drafts, problems);
     lint::order(&drafts, &wires, problems);
-    encode.is_whole.then(|| assemble(drafts, inputs, wires, &encode))?
+    encode.is_whole.then(|| assemble(drafts, inputs, wires, &top, &encode))?
 }
 
 fn input(name: &str, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> Input {
@@ -142,8 +142,12 @@ fn pass(name: String, table: &Located<Value>, problems: &mut Vec<Diagnostic>) ->
 }
 
 /// Keeps what the output depends on. `None` if a pass is broken.
-fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, encode: &Params) -> Option<Chain> {
-    let mut settings = format!("{}{:?} -> {:?}\n", encode.canonical(), wires.source, wires.output);
+fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, top: &Params, encode: &Params) -> Option<Chain> {
+    let wraps = top.optional_text("edges").map(|edges| edges == "wrap");
+    let mut settings = format!("{}{:?} -> {:?} {wraps:?}\n", encode.canonical(), wires.source, wires.output);
+    let first_ocio = drafts.iter().find(|draft| draft.recipe.as_ref().is_some_and(|recipe| recipe.config.is_some()));
+    let takes_stored_numbers = first_ocio.is_some_and(|draft| draft.params.get("from").is_some())
+        || drafts.first().is_some_and(|draft| draft.params.optional_text("space") == Some("data"));
     let mut passes = Vec::new();
     for (draft, wire) in drafts.into_iter().zip(wires.passes).filter(|(_, wire)| wire.is_used) {
         let (role, recipe) = (draft.role(), draft.recipe?);
@@ -158,6 +162,7 @@ fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, encode: &P
             writes: wire.writes,
             resolution: draft.params.optional_number("resolution"),
             format: draft.params.optional_choice("format", Format::NAMED),
+            is_for_scenes_only: draft.params.optional_text("when") == Some("scene"),
         });
     }
     inputs.retain(|input| passes.iter().any(|pass| pass.reads.contains(&input.name)));
@@ -179,6 +184,8 @@ fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, encode: &P
         passes,
         output: wires.output,
         encode: keys::encode(encode),
+        wraps,
+        takes_stored_numbers,
         warnings: Vec::new(),
         files: Vec::new(),
         digest: xxhash_rust::xxh3::xxh3_128(settings.as_bytes()),

@@ -36,7 +36,7 @@ pub struct Apply {
     output: PathBuf,
     #[command(flatten)]
     overrides: Overrides,
-    /// The output's format, whatever its name says: png, exr, jpg, tif, webp, hdr, or raw or rgba for raw video
+    /// The output's format, whatever its name says: png, exr, jpg, tif, webp, hdr, pfm, or raw or rgba for raw video
     #[arg(long, value_name = "EXT")]
     format: Option<FileFormat>,
     /// Fail on warnings and repaired pixels

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory};
-use postfx::{Chain, ColorSpace, Device, DeviceKind, InvalidChain, Override, ReadOptions};
+use postfx::{Chain, ColorSpace, Device, DeviceKind, InputAlpha, InvalidChain, Override, ReadOptions};
+
+const INPUT_ALPHAS: [&str; 3] = ["premultiplied", "straight", "ignore"];
 
 #[derive(Args)]
 pub struct Overrides {
@@ -32,6 +34,10 @@ pub struct Reading {
     /// and more
     #[arg(long, value_name = "NAME")]
     input_space: Option<ColorSpace>,
+    /// How to take the input's alpha, whatever its format says
+    #[arg(long, value_name = "KIND")]
+    #[arg(value_parser = PossibleValuesParser::new(INPUT_ALPHAS).try_map(|name| name.parse::<InputAlpha>()))]
+    input_alpha: Option<InputAlpha>,
     /// Refuse images of more pixels than this
     #[arg(long, value_name = "N", default_value_t = ReadOptions::MAX_PIXELS)]
     max_pixels: u64,
@@ -39,7 +45,12 @@ pub struct Reading {
 
 impl Reading {
     pub fn options(&self) -> ReadOptions {
-        ReadOptions { layer: self.layer.clone(), space: self.input_space, max_pixels: self.max_pixels }
+        ReadOptions {
+            layer: self.layer.clone(),
+            space: self.input_space,
+            alpha: self.input_alpha,
+            max_pixels: self.max_pixels,
+        }
     }
 }
 

@@ -1,15 +1,24 @@
 //! Colour spaces: what the numbers in a pixel mean.
 
+mod config;
 mod matrix;
+mod names;
 mod primaries;
+mod tag;
 
 use std::fmt;
 use std::str::FromStr;
 
+pub use config::{Config, ocio_error};
 pub use matrix::Matrix;
+pub use names::display_by_name;
 pub use primaries::{BRADFORD, CAT16, Primaries, adapt, xy_to_xyz};
+pub use tag::{ColorOrigin, ColorTag, Foreign, Mastering};
 
 use crate::{Error, text};
+
+/// The luminance of linear 1 in PQ and HLG, in cd/m², unless a chain says otherwise. OpenColorIO uses it too.
+pub const REFERENCE_NITS: f64 = 100.0;
 
 /// How linear light is encoded as a signal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,9 +31,9 @@ pub enum Transfer {
     Gamma(f32),
     /// Video as a reference monitor shows it: a power of 2.4.
     Bt1886,
-    /// SMPTE ST 2084, with linear 1 at 100 cd/m².
+    /// SMPTE ST 2084.
     Pq,
-    /// BT.2100 HLG on a 1000 cd/m² display, with linear 1 at 100 cd/m².
+    /// BT.2100 HLG on a 1000 cd/m² display.
     Hlg,
 }
 
@@ -52,6 +61,10 @@ impl Transfer {
         (18, Self::Hlg),
     ];
 
+    pub(crate) fn from_cicp(code: u8) -> Option<Self> {
+        Self::CICP.iter().find(|entry| entry.0 == code).map(|entry| entry.1)
+    }
+
     /// A pure power, rounded to undo the fixed-point storage of files.
     pub(crate) fn power(exponent: f32) -> Self {
         match (exponent * 1000.0).round() / 1000.0 {
@@ -75,11 +88,11 @@ impl Transfer {
         matches!(self, Self::Pq | Self::Hlg)
     }
 
-    /// The linear value of the largest signal.
-    pub(crate) fn peak(self) -> f32 {
+    /// The linear value of the largest signal, where linear 1 is so many cd/m².
+    pub(crate) fn peak(self, white_nits: f64) -> f64 {
         match self {
-            Self::Pq => 100.0,
-            Self::Hlg => 10.0,
+            Self::Pq => 10_000.0 / white_nits,
+            Self::Hlg => 1000.0 / white_nits,
             _ => 1.0,
         }
     }
@@ -143,19 +156,25 @@ impl ColorSpace {
         Self::NAMED.iter().find(|(_, known, _)| *known == stem).map(|entry| entry.2)
     }
 
+    /// Its ID, if the Color Interop Forum has published one for this kind of light.
     pub(crate) fn interop_id(self, display_light: bool) -> Option<String> {
         let (_, stem, _) = Self::NAMED.iter().find(|entry| entry.2 == self)?;
-        Some(format!("{stem}_{}", if display_light { "display" } else { "scene" }))
+        let (kind, unpublished): (_, &[_]) = match display_light {
+            true => ("display", &["ap0", "ap1", "g18", "lin_adobergb", "ciexyz"]),
+            false => ("scene", &["g26", "pq", "hlg"]),
+        };
+        unpublished.iter().all(|piece| !stem.contains(piece)).then(|| format!("{stem}_{kind}"))
     }
 
     pub(crate) fn from_cicp(primaries: u8, transfer: u8) -> Option<Self> {
         let primaries = Primaries::CICP.iter().find(|entry| entry.0 == primaries)?.1;
-        Some(Self::new(primaries, Transfer::CICP.iter().find(|entry| entry.0 == transfer)?.1))
+        Some(Self::new(primaries, Transfer::from_cicp(transfer)?))
     }
 
-    pub(crate) fn cicp(self) -> Option<[u8; 2]> {
-        let primaries = Primaries::CICP.iter().find(|entry| entry.1 == self.primaries)?.0;
-        Some([primaries, Transfer::CICP.iter().find(|entry| entry.1 == self.transfer)?.0])
+    /// The code points of its primaries and of its transfer, where it has them.
+    pub(crate) fn cicp(self) -> [Option<u8>; 2] {
+        let primaries = Primaries::CICP.iter().find(|entry| entry.1 == self.primaries).map(|entry| entry.0);
+        [primaries, Transfer::CICP.iter().find(|entry| entry.1 == self.transfer).map(|entry| entry.0)]
     }
 }
 
@@ -206,9 +225,5 @@ impl ColorState {
 
     pub fn is_encoded(self) -> bool {
         self.space.is_some_and(|space| space.transfer != Transfer::Linear)
-    }
-
-    pub fn space_name(self) -> String {
-        self.space.map_or_else(|| "data".into(), |space| space.to_string())
     }
 }

@@ -23,6 +23,8 @@ impl Primaries {
     pub const REC709: Self = Self([[0.64, 0.33], [0.30, 0.60], [0.15, 0.06], D65]);
     pub const REC2020: Self = Self([[0.708, 0.292], [0.170, 0.797], [0.131, 0.046], D65]);
     pub const P3_D65: Self = Self([[0.680, 0.320], [0.265, 0.690], [0.150, 0.060], D65]);
+    pub const P3_DCI: Self = Self([[0.680, 0.320], [0.265, 0.690], [0.150, 0.060], [0.314, 0.351]]);
+    pub const P3_D60: Self = Self([[0.680, 0.320], [0.265, 0.690], [0.150, 0.060], ACES_WHITE]);
     pub const ADOBE_RGB: Self = Self([[0.64, 0.33], [0.21, 0.71], [0.15, 0.06], D65]);
     pub const AP0: Self = Self([[0.7347, 0.2653], [0.0, 1.0], [0.0001, -0.077], ACES_WHITE]);
     pub const AP1: Self = Self([[0.713, 0.293], [0.165, 0.830], [0.128, 0.044], ACES_WHITE]);
@@ -46,7 +48,7 @@ impl Primaries {
         (10, Self::XYZ),
         (5, Self([[0.64, 0.33], [0.29, 0.60], [0.15, 0.06], D65])),
         (6, Self([[0.630, 0.340], [0.310, 0.595], [0.155, 0.070], D65])),
-        (11, Self([[0.680, 0.320], [0.265, 0.690], [0.150, 0.060], [0.314, 0.351]])),
+        (11, Self::P3_DCI),
     ];
 
     /// Takes chromaticities from a file. Rounded copies of well-known ones become exact; meaningless ones give `None`.

@@ -12,10 +12,14 @@ pub const EFFECT: Effect = Effect {
 };
 
 fn prepare(params: &Params, _: usize) -> Prepared {
-    let kernel = Kernel::new(wgsl!("effects/add")).with("amount", params.number("amount"));
+    let amount = params.number("amount");
+    let kernel = Kernel::new(wgsl!("effects/add")).with("amount", amount);
     Ok(Recipe::new(move |graph, inputs| {
         let base = graph.linear(inputs[0]);
         let light = graph.matching(inputs[1], base);
+        if amount != 0.0 {
+            graph.note_glow();
+        }
         graph.per_pixel(kernel.clone(), base).and(light).add()
     }))
 }

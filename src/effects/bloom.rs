@@ -1,6 +1,7 @@
 use super::prelude::*;
 use super::upsample::Tent;
 use super::{downsample, threshold};
+use crate::image::Size;
 
 pub const EFFECT: Effect = Effect {
     name: "bloom",
@@ -101,6 +102,9 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         let mut levels = Vec::new();
         for depth in 1..=shares.len() {
             level = downsample::halve(graph, level, karis && depth == 1).stage(format_args!("down{depth}")).add();
+            if depth == 1 && graph.wraps {
+                level = graph.stretched(level, halving_evenly(graph[level].size, shares.len() - 1));
+            }
             levels.push(level);
         }
         for depth in (1..shares.len()).rev() {
@@ -113,8 +117,15 @@ fn prepare(params: &Params, _: usize) -> Prepared {
             };
             level = draft.stage(format_args!("up{depth}")).add();
         }
+        level = graph.stretched(level, graph[scene].size.halved());
         // When the first level adds nothing of its own, it is already smooth, and a quarter of the taps will do.
         let tent = Tent { radius: if shares.get(1) == Some(&1.0) { 0.0 } else { 1.0 }, amount: intensity };
         tent.onto(graph, level, scene, if conserves { 1.0 - intensity } else { 1.0 }).add()
     }))
+}
+
+/// The nearest size whose width stays whole through so many halvings, so that every level's edges still meet.
+fn halving_evenly(size: Size, halvings: usize) -> Size {
+    let unit = 1 << halvings.min(size.width.ilog2() as usize);
+    Size::new((size.width + unit / 2) / unit * unit, size.height)
 }

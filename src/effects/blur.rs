@@ -16,7 +16,7 @@ pub const EFFECT: Effect = Effect {
         Param::new(
             "taps",
             Integer(1.0, 1025.0),
-            "The odd number of taps along each axis. By default, enough for three sigma on each side.",
+            "The odd number of taps along each axis. By default, enough that the brightest light shows no edge.",
         ),
         Param::new("spacing", Number(0.01, 1000.0), "Pixels between taps.").or("1"),
         Space::PLAIN.or("linear"),
@@ -26,7 +26,10 @@ pub const EFFECT: Effect = Effect {
 };
 
 /// Above this sigma, the picture is halved until the blur that remains is no wider.
-const WIDEST_DIRECT: f64 = 8.0;
+const WIDEST_DIRECT: f64 = 4.0;
+/// How many sigma the taps reach. There, white on a display or the sun in a scene has fallen below one 8-bit code.
+const DISPLAY_REACH: f64 = 4.0;
+const SCENE_REACH: f64 = 6.0;
 
 #[derive(Clone, Copy)]
 struct Gaussian {
@@ -56,7 +59,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     };
     let space = Space::of(params);
     Ok(Recipe::new(move |graph, inputs| {
-        let input = space.convert(graph, inputs[0], false);
+        let input = space.convert(graph, inputs[0]);
         match gaussian {
             Gaussian { sigma: 0.0, .. } => input,
             Gaussian { sigma, spacing, radius: None, .. } if sigma > WIDEST_DIRECT => {
@@ -69,7 +72,9 @@ fn prepare(params: &Params, _: usize) -> Prepared {
 
 impl Gaussian {
     fn direct(self, graph: &mut Graph, mut tex: Tex) -> Tex {
-        let radius = self.radius.unwrap_or((3.0 * self.sigma).ceil() as i32);
+        let color = graph[tex].color;
+        let reach = if color.display_light || color.is_encoded() { DISPLAY_REACH } else { SCENE_REACH };
+        let radius = self.radius.unwrap_or((reach * self.sigma).ceil() as i32);
         for (stage, axis) in [("horizontal", [self.axes[0], 0]), ("vertical", [0, self.axes[1]])]
             .into_iter()
             .filter(|(_, axis)| *axis != [0, 0])
@@ -90,8 +95,8 @@ impl Gaussian {
         tex
     }
 
-    /// Halves, blurs and doubles. Each level has a texel of margin on either side that holds only the edge's colour,
-    /// so edges clamp just as they do at full size.
+    /// Halves, blurs and doubles. Where edges clamp, each level has a texel of margin on either side that holds only
+    /// the edge's colour, so that they clamp just as they do at full size.
     fn reduced(self, graph: &mut Graph, input: Tex, level: usize) -> Tex {
         /// Of (1, 3, 3, 1)/8, which is both the halving filter and bilinear doubling.
         const FILTER_VARIANCE: f64 = 0.75;
@@ -99,12 +104,18 @@ impl Gaussian {
             return self.direct(graph, input);
         }
         let size = graph[input].size;
-        let halved =
-            Size::from([0, 1].map(|axis| {
-                if self.axes[axis] == 1 { size.sides()[axis].div_ceil(2) + 2 } else { size.sides()[axis] }
-            }));
-        let kernel =
-            |halving: bool| Kernel::new(wgsl!("effects/blur_level")).with("axes", self.axes).with("halving", halving);
+        if graph.wraps && self.axes[0] == 1 && size.width % 2 == 1 {
+            // Only an even width halves into a level whose edges still meet.
+            let even = graph.stretched(input, Size::new(size.width + 1, size.height));
+            let blurred = self.reduced(graph, even, level);
+            return graph.stretched(blurred, size);
+        }
+        let margins = [if graph.wraps { 0 } else { self.axes[0] }, self.axes[1]];
+        let halved = Size::from(
+            [0, 1].map(|axis| size.sides()[axis].div_ceil(1 << self.axes[axis]) + 2 * margins[axis] as usize),
+        );
+        let kernel = Kernel::new(wgsl!("effects/blur_level")).with("axes", self.axes).with("margins", margins);
+        let kernel = |halving: bool| kernel.clone().with("halving", halving);
         let small = graph.filter(kernel(true), input, 8).size(halved).stage(format_args!("down{level}")).add();
         let blurred = Self { sigma: (self.sigma.powi(2) - 2.0 * FILTER_VARIANCE).sqrt() / 2.0, ..self }.reduced(
             graph,

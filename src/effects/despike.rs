@@ -20,6 +20,6 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         .fold(Kernel::new(wgsl!("effects/despike")), |kernel, name| kernel.with(name, params.number(name)));
     Ok(Recipe::new(move |graph, inputs| {
         let input = graph.linear(inputs[0]);
-        graph.filter(kernel.clone(), input, 1).add()
+        graph.filter(kernel.clone().with("wraps", graph.wraps), input, 1).add()
     }))
 }

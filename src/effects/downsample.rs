@@ -34,6 +34,7 @@ pub fn halve(graph: &mut Graph, input: Tex, karis: bool) -> Draft<'_> {
     graph
         .filter(Kernel::new(wgsl!("effects/downsample")).with("karis", karis), input, 2)
         .size(size)
+        .traits(|traits| traits.is_pyramid_level = true)
         .square(4)
         .absorbing()
 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use super::space::Space;
 use crate::color::ColorSpace;
 
 pub const EFFECT: Effect = Effect {
@@ -14,11 +15,9 @@ pub const EFFECT: Effect = Effect {
 fn prepare(params: &Params, _: usize) -> Prepared {
     let kernel = Kernel::new(wgsl!("effects/false_color")).with("grey", params.number("grey"));
     Ok(Recipe::new(move |graph, inputs| {
-        let primaries = graph[inputs[0]].primaries();
-        let input = graph.straight(inputs[0], ColorSpace::linear(primaries));
-        graph
-            .per_pixel(kernel.clone().with("luminance", primaries.luminance()), input)
-            .display_light(Some(ColorSpace::SRGB))
-            .add()
+        Space::Linear.through_curve(graph, inputs[0], |graph, surface| {
+            let kernel = kernel.clone().with("luminance", graph[surface].primaries().luminance());
+            graph.per_pixel(kernel, surface).display_light(Some(ColorSpace::SRGB)).add()
+        })
     }))
 }

@@ -31,11 +31,10 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     let brightens =
         power.iter().any(|power| power * contrast > 1.0) || params.color("slope").iter().any(|slope| *slope > 1.0);
     Ok(Recipe::new(move |graph, inputs| {
-        let input = space.convert(graph, inputs[0], true);
-        let kernel = kernel.clone().with("luminance", graph[input].primaries().luminance());
-        graph
-            .per_pixel(kernel, input)
-            .traits(|traits| traits.needs_float_range |= brightens && traits.headroom.is_some())
-            .add()
+        space.through_curve(graph, inputs[0], |graph, surface| {
+            let kernel = kernel.clone().with("luminance", graph[surface].primaries().luminance());
+            let draft = graph.per_pixel(kernel, surface);
+            draft.traits(|traits| traits.needs_float_range |= brightens && traits.headroom.is_some()).add()
+        })
     }))
 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use super::space::Space;
 
 pub const EFFECT: Effect = Effect {
     name: "grain",
@@ -27,9 +28,9 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         .with("color", params.number("color"))
         .with("seed", params.number("seed") as i32);
     Ok(Recipe::new(move |graph, inputs| {
-        let input = graph.linear(inputs[0]);
         // Counting from the display window keeps the pattern still when the data window changes.
-        let origin = graph[input].frame_origin.map(|corner| corner.round() as i32);
-        graph.per_pixel(kernel.clone().with("origin", origin), input).add()
+        let origin = graph[inputs[0]].frame_origin.map(|corner| corner.round() as i32);
+        let kernel = kernel.clone().with("origin", origin);
+        Space::Linear.through_curve(graph, inputs[0], |graph, surface| graph.per_pixel(kernel, surface).add())
     }))
 }

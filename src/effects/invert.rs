@@ -17,7 +17,8 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     let kernel = Kernel::new(wgsl!("effects/invert")).with("strength", params.number("strength"));
     let space = Space::of(params);
     Ok(Recipe::new(move |graph, inputs| {
-        let input = space.convert(graph, inputs[0], true);
-        graph.per_pixel(kernel.clone(), input).traits(|traits| traits.headroom = None).add()
+        space.through_curve(graph, inputs[0], |graph, surface| {
+            graph.per_pixel(kernel.clone(), surface).traits(|traits| traits.headroom = None).add()
+        })
     }))
 }

@@ -33,6 +33,7 @@ mod white_balance;
 use std::ops::RangeInclusive;
 
 pub use auto_exposure::Meter;
+pub use ocio::decoded;
 pub use recipe::{Recipe, Role};
 
 use crate::diagnostic::Diagnostic;

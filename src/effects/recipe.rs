@@ -1,9 +1,11 @@
 //! A pass with its parameters read and its files loaded, ready to be planned at any size.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::Meter;
 use crate::Result;
+use crate::color::Config;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Tex};
 use crate::image::Size;
@@ -32,6 +34,8 @@ pub struct Recipe {
     pub files: Vec<PathBuf>,
     pub digest: u128,
     pub meter: Option<Meter>,
+    /// The OpenColorIO config that it uses.
+    pub config: Option<Arc<Config>>,
 }
 
 impl Recipe {
@@ -58,6 +62,7 @@ impl Recipe {
             files: Vec::new(),
             digest: 0,
             meter: None,
+            config: None,
         }
     }
 

@@ -5,6 +5,8 @@ use crate::image::Size;
 use crate::shader::ANYWHERE;
 
 const LONGEST_SIDE: f64 = (1 << 24) as f64;
+/// Beyond this the picture is first averaged down, since drivers cut very long loops short.
+const LARGEST_RATIO: f64 = 256.0;
 
 pub const EFFECT: Effect = Effect {
     name: "resize",
@@ -17,6 +19,7 @@ pub const EFFECT: Effect = Effect {
         Param::new("width", Integer(1.0, LONGEST_SIDE), "This width, keeping the shape unless `height` is given too."),
         Param::new("height", Integer(1.0, LONGEST_SIDE), "This height, keeping the shape unless `width` is given too."),
         Param::new("scale", Number(0.0001, 64.0), "Multiplies both sides."),
+        Param::new("enlarge", Flag, "With `false`, a picture that is already small enough keeps its size.").or("true"),
         Param::new("desqueeze", Flag, "Widens the picture by its pixel aspect, so that pixels become square.")
             .or("false"),
     ],
@@ -54,8 +57,10 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     if goal.is_none() && resolution.is_none() && !desqueeze {
         return Err(Diagnostic::error(params.at("effect"), "the new size is missing", hint).into());
     }
+    let enlarges = params.flag("enlarge");
     Ok(Recipe::sized(move |graph, inputs, resolution| {
-        let size = resolution.unwrap_or_else(|| goal.unwrap_or(Goal::Times(1.0)).size(&graph[inputs[0]], desqueeze));
+        let goal = resolution.map(|size| Goal::Exactly(size.sides().map(|side| side as f64))).or(goal);
+        let size = goal.unwrap_or(Goal::Times(1.0)).size(&graph[inputs[0]], desqueeze, enlarges);
         // Rows first: a column of taps reads along rows, which is quickest, and leaves fewer to gather from.
         let rows_done = along(graph, inputs[0], 1, size.height);
         let resized = along(graph, rows_done, 0, size.width);
@@ -68,7 +73,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
 }
 
 impl Goal {
-    fn size(self, input: &Traits, desqueeze: bool) -> Size {
+    fn size(self, input: &Traits, desqueeze: bool, enlarges: bool) -> Size {
         let shape =
             [input.frame_size[0] * if desqueeze { input.pixel_aspect.into() } else { 1.0 }, input.frame_size[1]];
         let sides = match self {
@@ -76,6 +81,7 @@ impl Goal {
             Self::Within([width, height]) => shape.map(|side| side * f64::min(width / shape[0], height / shape[1])),
             Self::Times(scale) => shape.map(|side| side * scale),
         };
+        let sides = if enlarges { sides } else { [0, 1].map(|axis| sides[axis].min(shape[axis])) };
         sides.map(|side| side.round().clamp(1.0, u32::MAX.into()) as usize).into()
     }
 }
@@ -88,6 +94,12 @@ fn along(graph: &mut Graph, input: Tex, axis: usize, length: usize) -> Tex {
         return input;
     }
     let ratio = frame_size[axis] / length as f64;
+    if ratio > LARGEST_RATIO {
+        let mut sides = size.sides();
+        sides[axis] = (sides[axis] as f64 * (LARGEST_RATIO / 2.0) / ratio).ceil() as usize;
+        let averaged = graph.resampled(input, sides.into());
+        return along(graph, averaged, axis, length);
+    }
     let taps = if ratio < 1.0 { 4 } else { (2.0 * ratio).ceil() as usize };
     let kernel = Kernel::new(wgsl!("effects/resize"))
         .with("axis", [0, 1].map(|each| i32::from(each == axis)))

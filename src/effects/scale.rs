@@ -16,7 +16,7 @@ pub const EFFECT: Effect = Effect {
 fn prepare(params: &Params, _: usize) -> Prepared {
     let (factor, space) = (params.color("factor"), Space::of(params));
     Ok(Recipe::new(move |graph, inputs| {
-        let input = space.convert(graph, inputs[0], space == Space::Encoded);
+        let input = space.convert(graph, inputs[0]);
         graph.gain(input, factor, false).add()
     }))
 }

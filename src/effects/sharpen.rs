@@ -14,6 +14,6 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     let kernel = Kernel::new(wgsl!("effects/sharpen")).with("strength", params.number("strength"));
     Ok(Recipe::new(move |graph, inputs| {
         let input = graph.encoded(inputs[0]);
-        graph.filter(kernel.clone(), input, 1).add()
+        graph.filter(kernel.clone(), input, 1).told_of_glow().add()
     }))
 }

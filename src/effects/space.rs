@@ -1,7 +1,7 @@
 //! The `space` and `output_space` parameters that several effects share.
 
 use super::prelude::*;
-use crate::color::ColorSpace;
+use crate::color::{ColorSpace, Foreign};
 use crate::graph::Traits;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,18 +51,28 @@ impl Space {
         }
     }
 
-    /// `tex` in this space, with straight or premultiplied alpha.
-    pub fn convert(self, graph: &mut Graph, tex: Tex, straight: bool) -> Tex {
+    /// `tex` in this space, premultiplied.
+    pub fn convert(self, graph: &mut Graph, tex: Tex) -> Tex {
         match self.resolve(graph, tex) {
-            Some(space) => graph.convert(tex, space, straight),
-            None => graph.alpha(tex, straight),
+            Some(space) => graph.convert(tex, space),
+            None => graph.premultiplied(tex),
         }
     }
 
+    /// Runs `curve` on the surface colour of `tex` in this space.
+    pub fn through_curve(self, graph: &mut Graph, tex: Tex, curve: impl FnOnce(&mut Graph, Tex) -> Tex) -> Tex {
+        graph.through_curve(tex, self.resolve(graph, tex), curve)
+    }
+
     /// What to note of a result made from `input`, whose `output_space` is `declared`.
-    pub fn relabel(declared: Option<Self>, graph: &Graph, input: Tex) -> impl FnOnce(&mut Traits) + use<> {
+    pub fn relabel(declared: Option<Self>, graph: &mut Graph, input: Tex) -> impl FnOnce(&mut Traits) + use<> {
         let space = declared.map_or(graph[input].color.space, |declared| declared.resolve(graph, input));
-        move |traits| (traits.color.space, traits.headroom) = (space, None)
+        if matches!(declared, Some(Self::Named(_))) {
+            graph.vouch_for_space();
+        }
+        // Data stays data, but a table may well lead out of a log encoding.
+        let foreign = graph[input].foreign.filter(|_| graph.foreign(input) == Some(&Foreign::Data));
+        move |traits| (traits.color.space, traits.foreign, traits.headroom) = (space, foreign, None)
     }
 
     pub fn role_of(params: &Params) -> Role {

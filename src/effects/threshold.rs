@@ -1,4 +1,5 @@
 use super::prelude::*;
+use super::space::Space;
 
 pub const THRESHOLD: Param =
     Param::new("threshold", Number(0.0, 1e6), "Only the light above this, in the brightest channel, passes.").or("1");
@@ -26,8 +27,9 @@ pub const EFFECT: Effect = Effect {
 fn prepare(params: &Params, _: usize) -> Prepared {
     let kernel = kernel(params, params.number("threshold"));
     Ok(Recipe::new(move |graph, inputs| {
-        let input = graph.linear(inputs[0]);
-        graph.per_pixel(kernel.clone(), input).traits(|traits| traits.needs_float_range = false).add()
+        Space::Linear.through_curve(graph, inputs[0], |graph, surface| {
+            graph.per_pixel(kernel.clone(), surface).traits(|traits| traits.needs_float_range = false).add()
+        })
     }))
 }
 

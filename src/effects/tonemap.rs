@@ -1,6 +1,6 @@
 use super::prelude::*;
 use super::{exposure, ocio};
-use crate::color::{ColorSpace, Primaries};
+use crate::color::{ColorSpace, Mastering, Primaries, REFERENCE_NITS};
 use crate::diagnostic::Diagnostic;
 
 /// In the order of their numbers in `tonemap.wgsl`. ACES 2.0 comes from OpenColorIO instead.
@@ -69,8 +69,9 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     let mut recipe = Recipe::fallible(move |graph, inputs| {
         let input = if ev == 0.0 { inputs[0] } else { exposure::expose(graph, inputs[0], ev).glue().add() };
         let Some(curve) = curve.clone() else { return aces2(graph, input, peak) };
-        let input = graph.straight(input, ColorSpace::LINEAR_REC709);
-        Ok(graph.per_pixel(curve, input).display_light(Some(ColorSpace::LINEAR_REC709)).add())
+        let space = Some(ColorSpace::LINEAR_REC709);
+        Ok(graph
+            .through_curve(input, space, |graph, surface| graph.per_pixel(curve, surface).display_light(space).add()))
     });
     for (key, operators) in [("white", &["reinhard_extended", "hable"][..]), ("look", &["agx"]), ("peak", &["aces2"])] {
         if params.get(key).is_some() && !operators.contains(&operator) {
@@ -88,15 +89,22 @@ fn prepare(params: &Params, _: usize) -> Prepared {
 /// Uses the view that suits the output: its gamut for SDR, and P3 within Rec.2020 for HDR, as HDR10 is mastered.
 fn aces2(graph: &mut Graph, input: Tex, hdr_peak: f64) -> crate::Result<Tex> {
     let display = graph.encoding();
+    let nits = hdr_peak.min(display.transfer.peak(REFERENCE_NITS) * REFERENCE_NITS);
     let view = match display.primaries {
-        _ if display.transfer.is_hdr() => {
-            format!("HDR-{}nit-P3-D65", hdr_peak.min(100.0 * f64::from(display.transfer.peak())))
-        }
+        _ if display.transfer.is_hdr() => format!("HDR-{nits}nit-P3-D65"),
         Primaries::P3_D65 => "SDR-100nit-P3-D65".into(),
         _ => "SDR-100nit-REC709".into(),
     };
     let kernel = ocio::builtin(&format!("ACES-OUTPUT - ACES2065-1_to_CIE-XYZ-D65 - {view}_2.0"))?;
-    let input = graph.straight(input, ColorSpace::linear(Primaries::AP0));
-    let xyz = graph.per_pixel(kernel, input).costly().display_light(Some(ColorSpace::linear(Primaries::XYZ))).add();
-    Ok(graph.straight(xyz, ColorSpace::linear(display.primaries)))
+    if display.transfer.is_hdr() {
+        graph.set_mastering(Mastering { primaries: Primaries::P3_D65, peak_nits: nits });
+    }
+    // The view is made for one luminance, which it keeps whatever linear 1 stands for.
+    let gain = graph.peak(display.transfer) / display.transfer.peak(REFERENCE_NITS);
+    Ok(graph.through_curve(input, Some(ColorSpace::linear(Primaries::AP0)), |graph, surface| {
+        let xyz =
+            graph.per_pixel(kernel, surface).costly().display_light(Some(ColorSpace::linear(Primaries::XYZ))).add();
+        let light = graph.recoded(xyz, ColorSpace::linear(display.primaries));
+        if gain == 1.0 { light } else { graph.gain(light, [gain; 3], false).glue().add() }
+    }))
 }

@@ -61,11 +61,15 @@ impl Tent {
     }
 
     pub fn alone(self, graph: &mut Graph, small: Tex, size: Size) -> Draft<'_> {
-        self.tiled(graph.filter(self.kernel("alone").with("keep", 0.0), small, self.reach()).size(size))
+        let draft = graph.filter(self.kernel("alone").with("keep", 0.0), small, self.reach()).size(size);
+        self.tiled(draft.traits(|traits| traits.is_pyramid_level = true))
     }
 
     /// Adds the enlarged `small` to `keep` times `base`, whose alpha stays.
     pub fn onto(self, graph: &mut Graph, small: Tex, base: Tex, keep: f64) -> Draft<'_> {
+        if self.amount != 0.0 && !graph[base].opaque {
+            graph.note_glow();
+        }
         self.tiled(graph.per_pixel(self.kernel("onto").with("keep", keep), base).around(small, self.reach()))
     }
 }

@@ -7,53 +7,49 @@ use crate::shader::Kernel;
 impl Graph {
     /// `tex` as premultiplied linear light, in the primaries that it has.
     pub fn linear(&mut self, tex: Tex) -> Tex {
-        self.convert(tex, ColorSpace::linear(self[tex].primaries()), false)
+        self.convert(tex, ColorSpace::linear(self[tex].primaries()))
     }
 
     /// `tex` as the output's signal, premultiplied, ready to be filtered.
     pub fn encoded(&mut self, tex: Tex) -> Tex {
-        self.convert(tex, self.encoding(), false)
+        self.convert(tex, self.encoding())
     }
 
-    /// `tex` with straight alpha, ready for a curve.
-    pub fn straight(&mut self, tex: Tex, space: ColorSpace) -> Tex {
-        self.convert(tex, space, true)
-    }
-
-    /// `tex` in the same state as `other`, ready to be combined with it.
+    /// `tex` in the space of a premultiplied `other`, ready to be combined with it.
     pub fn matching(&mut self, tex: Tex, other: Tex) -> Tex {
-        let color = self[other].color;
-        color.space.map_or(tex, |space| self.convert(tex, space, color.straight))
+        self[other].color.space.map_or(tex, |space| self.convert(tex, space))
     }
 
-    /// Inserts only the conversions that are needed. Data passes through as it is.
-    pub fn convert(&mut self, tex: Tex, to: ColorSpace, straight: bool) -> Tex {
-        let request = (tex, to, straight && !self[tex].opaque);
-        if let Some((_, converted)) = self.conversions.iter().find(|(known, _)| *known == request) {
+    /// `tex` in a space, premultiplied. Only the conversions that are needed are inserted, and data gets none.
+    pub fn convert(&mut self, tex: Tex, to: ColorSpace) -> Tex {
+        if let Some((_, converted)) = self.conversions.iter().find(|(known, _)| *known == (tex, to)) {
             return *converted;
         }
-        let Some(from) = self[tex].color.space else { return tex };
-        let mut converted = tex;
-        if from != to {
-            converted = self.transfer(converted, from.transfer, false);
-            converted = self.primaries(converted, to.primaries);
-            converted = self.transfer(converted, to.transfer, true);
+        if self[tex].color.space.is_none() {
+            return tex;
         }
-        converted = self.alpha(converted, straight);
-        self.conversions.push((request, converted));
+        let recoded = self.recoded(tex, to);
+        let converted = self.premultiplied(recoded);
+        self.conversions.push(((tex, to), converted));
         converted
     }
 
-    /// Multiplies colour by alpha, or undoes that.
-    pub fn alpha(&mut self, tex: Tex, straight: bool) -> Tex {
-        if self[tex].opaque || self[tex].color.straight == straight {
-            return tex;
+    /// `tex` in a space, with straight or premultiplied alpha as it came.
+    pub fn recoded(&mut self, tex: Tex, to: ColorSpace) -> Tex {
+        let Some(from) = self[tex].color.space.filter(|from| *from != to) else { return tex };
+        if from.transfer == Transfer::Linear && to.transfer == Transfer::Linear {
+            return self.primaries(tex, to.primaries);
         }
-        let source = match straight {
-            true => include_str!("../../shaders/common/unpremultiply.wgsl"),
-            false => include_str!("../../shaders/common/premultiply.wgsl"),
-        };
-        self.per_pixel(Kernel::new(source), tex).glue().traits(|traits| traits.color.straight = straight).add()
+        self.through_transfer(tex, |graph, surface| {
+            let decoded = graph.transfer(surface, from.transfer, false);
+            let converted = graph.primaries(decoded, to.primaries);
+            graph.transfer(converted, to.transfer, true)
+        })
+    }
+
+    /// The light that the largest signal of a curve stands for.
+    pub fn peak(&self, transfer: Transfer) -> f64 {
+        transfer.peak(self.encode.white_nits)
     }
 
     fn transfer(&mut self, tex: Tex, transfer: Transfer, encoding: bool) -> Tex {
@@ -67,11 +63,11 @@ impl Graph {
         let kernel = Kernel::new(include_str!("../../shaders/common/transfer.wgsl"))
             .with("curve", curve)
             .with("exponent", f64::from(transfer.exponent().unwrap_or(1.0)))
+            .with("peak", self.peak(transfer))
             .with("encoding", encoding);
         let space = ColorSpace::new(self[tex].primaries(), if encoding { transfer } else { Transfer::Linear });
-        let tex = self.alpha(tex, true);
         if encoding {
-            self.note_clip(tex, transfer.peak().into(), "is clipped");
+            self.note_clip(tex, self.peak(transfer), "is clipped");
         }
         let draft = self.per_pixel(kernel, tex).glue().traits(|traits| traits.color.space = Some(space));
         if encoding { draft.bounded().add() } else { draft.add() }

@@ -2,20 +2,23 @@
 //!
 //! Effects say what they read and in which colour state. Which nodes become real textures is the planner's affair.
 
+mod alpha;
 mod convert;
 mod deliver;
 mod format;
 mod node;
 mod resample;
+mod tag;
 
 use std::ops::Index;
 
 pub use deliver::Output;
 pub use format::Format;
 pub use node::{Draft, Fragment, Headroom, Label, Node, Read, Traits, Work};
+pub use tag::OutputTag;
 
-use crate::color::{ColorSpace, ColorState, Primaries, Transfer};
-use crate::image::{Encode, FileFormat, Header, Image, Rect, Sample, Size};
+use crate::color::{ColorOrigin, ColorSpace, ColorState, Foreign};
+use crate::image::{Coverage, Encode, FileFormat, Header, Image, Rect, Sample, Size};
 use crate::shader::Kernel;
 
 /// The result of a node.
@@ -23,7 +26,7 @@ use crate::shader::Kernel;
 pub struct Tex(pub usize);
 
 /// All that planning needs to know of an input image. Frames that agree in this share a plan.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct InputSpec {
     pub size: Size,
     /// The display window, measured from the corner of the pixels.
@@ -32,15 +35,28 @@ pub struct InputSpec {
     pub sample: Sample,
     pub format: Format,
     pub color: ColorState,
-    pub opaque: bool,
+    pub foreign: Option<Foreign>,
+    /// Whether nothing told the colour space.
+    pub is_assumed: bool,
+    pub coverage: Coverage,
+    /// Whether it is a picture made for a display, rather than the light of a scene.
+    pub is_finished: bool,
+    /// Whether its left edge meets its right, as a lat-long map's does.
+    pub wraps: bool,
 }
 
 impl InputSpec {
     pub fn of(image: &Image) -> Self {
-        Self::new(&image.header, image.pixels.layout().sample, image.opaque)
+        // The clear border around a cropped render makes a matte of an opaque picture.
+        let is_matte = !image.opaque && image.header.coverage == Coverage::Opaque;
+        Self::new(
+            &image.header,
+            image.pixels.layout().sample,
+            if is_matte { Coverage::Matte } else { image.header.coverage },
+        )
     }
 
-    pub fn new(header: &Header, sample: Sample, opaque: bool) -> Self {
+    pub fn new(header: &Header, sample: Sample, coverage: Coverage) -> Self {
         Self {
             size: header.data_window.size,
             frame: header.display_window.relative_to(header.data_window),
@@ -48,7 +64,11 @@ impl InputSpec {
             sample,
             format: Format::holding(sample),
             color: header.color,
-            opaque,
+            foreign: header.foreign.clone(),
+            is_assumed: header.color_origin == ColorOrigin::Assumed,
+            coverage,
+            is_finished: header.is_finished(),
+            wraps: header.wraps,
         }
     }
 
@@ -57,7 +77,7 @@ impl InputSpec {
         let sample = format.sample();
         let color =
             ColorState::premultiplied(if sample.is_float() { ColorSpace::LINEAR_REC709 } else { ColorSpace::SRGB });
-        Self { size, frame: Rect::at_origin(size), pixel_aspect: 1.0, sample, format, color, opaque: true }
+        Self { format, ..Self::new(&Header::new(size, color), sample, Coverage::Opaque) }
     }
 }
 
@@ -75,33 +95,62 @@ pub struct Clip {
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub clips: Vec<Clip>,
+    pub warnings: Vec<String>,
     /// The pass being expanded.
     label: Option<Label>,
     encode: Encode,
     file: FileFormat,
-    /// The display of the latest OpenColorIO view.
-    display: Option<ColorSpace>,
-    conversions: Vec<((Tex, ColorSpace, bool), Tex)>,
+    known: tag::Knowledge,
+    /// Whether filters read past the left edge from the right, and the other way round.
+    pub wraps: bool,
+    conversions: Vec<((Tex, ColorSpace), Tex)>,
+    /// Whether a pass adds light without adding alpha.
+    adds_light: bool,
+    /// Whether an input has light where its alpha is 0.
+    has_glowing_input: bool,
+    /// Whether the source is taken as opaque because its alpha is 0 everywhere.
+    has_unused_alpha: bool,
 }
 
 impl Graph {
     /// A graph whose result is bound for a file of this format.
     pub fn new(encode: Encode, file: FileFormat) -> Self {
-        Self { nodes: Vec::new(), clips: Vec::new(), label: None, encode, file, display: None, conversions: Vec::new() }
+        Self {
+            nodes: Vec::new(),
+            clips: Vec::new(),
+            label: None,
+            encode,
+            file,
+            known: tag::Knowledge::default(),
+            wraps: false,
+            warnings: Vec::new(),
+            conversions: Vec::new(),
+            adds_light: false,
+            has_glowing_input: false,
+            has_unused_alpha: false,
+        }
     }
 
     /// Adds an input image. Inputs come before all other nodes, and the source first.
     pub fn input(&mut self, name: &str, spec: &InputSpec) -> Tex {
         let is_hdr_signal = spec.color.space.is_some_and(|space| space.transfer.is_hdr());
         let headroom = spec.color.space.filter(|_| self.nodes.is_empty() && (spec.sample.is_float() || is_hdr_signal));
+        let opaque = matches!(spec.coverage, Coverage::Opaque | Coverage::Unused);
+        self.has_glowing_input |= spec.coverage == Coverage::Glow;
+        self.has_unused_alpha |= spec.coverage == Coverage::Unused && self.nodes.is_empty();
+        if self.nodes.is_empty() {
+            self.known.assumed = spec.color.space.filter(|_| spec.is_assumed);
+        }
         let traits = Traits {
             size: spec.size,
             frame_origin: [spec.frame.x as f64, spec.frame.y as f64],
             frame_size: spec.frame.size.sides().map(|side| side as f64),
             pixel_aspect: spec.pixel_aspect,
-            color: ColorState { straight: spec.color.straight && !spec.opaque, ..spec.color },
-            opaque: spec.opaque,
-            headroom: headroom.map(|space| Headroom { gain: space.transfer.peak().into(), metered: false }),
+            color: ColorState { straight: spec.color.straight && !opaque, ..spec.color },
+            foreign: spec.foreign.clone().map(|foreign| self.add_foreign(foreign)),
+            opaque,
+            is_pyramid_level: false,
+            headroom: headroom.map(|space| Headroom { gain: self.peak(space.transfer), metered: false }),
             needs_float_range: spec.sample == Sample::F32,
         };
         self.push(Node {
@@ -168,25 +217,9 @@ impl Graph {
         Tex(self.nodes.len() - 1)
     }
 
-    /// The signal that the output holds, which is what passes mean by "encoded". It is sRGB for a linear output.
-    pub fn encoding(&self) -> ColorSpace {
-        let signal = self.signal();
-        if signal.transfer == Transfer::Linear { ColorSpace { transfer: Transfer::Srgb, ..signal } } else { signal }
-    }
-
-    /// What `[encode]` asks for, else what the latest view shows, else sRGB.
-    fn signal(&self) -> ColorSpace {
-        let display = self.display.unwrap_or(ColorSpace::SRGB);
-        let transfer = self.encode.transfer.unwrap_or(display.transfer);
-        let usual =
-            if transfer.is_hdr() && !display.transfer.is_hdr() { Primaries::REC2020 } else { display.primaries };
-        let asked = self.encode.primaries.filter(|_| !matches!(self.file, FileFormat::Exr | FileFormat::Hdr));
-        ColorSpace::new(asked.unwrap_or(usual), transfer)
-    }
-
-    /// Makes a view's display the default for the output.
-    pub fn set_display(&mut self, display: ColorSpace) {
-        self.display = Some(display);
+    /// Adds a warning for every frame that is made by this graph.
+    pub fn warn(&mut self, message: String) {
+        self.warnings.push(message);
     }
 
     /// Notes that whatever in `tex` lies above `level` is cut off here.

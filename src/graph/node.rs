@@ -24,6 +24,10 @@ pub struct Traits {
     pub frame_size: [f64; 2],
     pub pixel_aspect: f32,
     pub color: ColorState,
+    /// Which of the graph's foreign spaces it is in, where `color` has no space.
+    pub foreign: Option<usize>,
+    /// Whether it was made by halving, so that its texels lie on an exact 2:1 grid that may overhang the picture.
+    pub is_pyramid_level: bool,
     /// Whether alpha is 1 everywhere, in which case nothing computes or stores it.
     pub opaque: bool,
     pub headroom: Option<Headroom>,
@@ -99,6 +103,8 @@ pub struct Node {
     pub costly: bool,
     /// Whether its readers want only its red.
     pub is_lone_value: bool,
+    /// Whether its kernel gets `params.glows` and `coverage` once the graph is whole.
+    pub(super) is_told_of_glow: bool,
 }
 
 impl Node {
@@ -114,6 +120,7 @@ impl Node {
             footprint: None,
             costly: false,
             is_lone_value: false,
+            is_told_of_glow: false,
         }
     }
 
@@ -151,6 +158,7 @@ impl Draft<'_> {
             traits.frame_origin[axis] *= new as f64 / old as f64;
             traits.frame_size[axis] *= new as f64 / old as f64;
         }
+        traits.is_pyramid_level &= traits.size == size;
         traits.size = size;
         self
     }
@@ -199,6 +207,12 @@ impl Draft<'_> {
 
     pub fn lone_value(mut self) -> Self {
         self.node.is_lone_value = true;
+        self
+    }
+
+    /// Lets the kernel call `coverage`, from `coverage.wgsl`.
+    pub fn told_of_glow(mut self) -> Self {
+        self.node.is_told_of_glow = true;
         self
     }
 

@@ -1,7 +1,7 @@
 //! The settings for writing a file.
 
 use super::{FileFormat, Sample};
-use crate::color::{Primaries, Transfer};
+use crate::color::{Primaries, REFERENCE_NITS, Transfer};
 use crate::{Error, Result};
 
 /// How hard, or with which of OpenEXR's codecs, to compress.
@@ -53,9 +53,13 @@ pub struct Encode {
     pub primaries: Option<Primaries>,
     pub depth: Option<u8>,
     pub alpha: Option<bool>,
+    /// The display colour that the result is laid over, from 0 to 1.
+    pub background: Option<[f64; 3]>,
+    /// The luminance of linear 1 in PQ and HLG, in cd/m².
+    pub white_nits: f64,
     pub dither: bool,
     pub compression: Compression,
-    pub quality: u8,
+    pub quality: Option<u8>,
     /// Whether an EXR output keeps the input's other layers.
     pub keep_layers: bool,
 }
@@ -66,11 +70,23 @@ impl Encode {
         primaries: None,
         depth: None,
         alpha: None,
+        background: None,
+        white_nits: REFERENCE_NITS,
         dither: false,
         compression: Compression::Fast,
-        quality: 90,
+        quality: None,
         keep_layers: true,
     };
+
+    /// Whether a file of this format gets the result's alpha.
+    pub fn keeps_alpha(&self, format: FileFormat) -> bool {
+        format.has_alpha() && self.alpha != Some(false) && self.background.is_none()
+    }
+
+    /// Whether the picture lies over black, in which case alpha plays no part from the start.
+    pub fn flattens(&self, format: FileFormat) -> bool {
+        !self.keeps_alpha(format) && self.background.is_none()
+    }
 
     /// Refuses settings that a format cannot follow, before any work is done.
     pub fn check(&self, format: FileFormat) -> Result<()> {
@@ -78,6 +94,10 @@ impl Encode {
         if matches!(self.compression, Compression::Codec(_)) && matches!(format, FileFormat::Png | FileFormat::Tiff) {
             return Err(Error::new(format!("{} cannot be written with one of EXR's codecs", format.name()))
                 .hint("set encode.compression to `fast` or `small`"));
+        }
+        if format == FileFormat::WebP && self.quality.is_some_and(|quality| quality < 100) {
+            return Err(Error::new("WebP is written losslessly, so encode.quality would have no effect")
+                .hint("leave it out or set it to 100, or write a JPEG"));
         }
         Ok(())
     }

@@ -6,13 +6,15 @@ use std::str::FromStr;
 use super::Sample;
 use crate::{Error, Result, text};
 
-/// A kind of image file.
+/// A kind of image file that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFormat {
     /// OpenEXR.
     Exr,
     /// Radiance HDR.
     Hdr,
+    /// Portable FloatMap.
+    Pfm,
     /// PNG.
     Png,
     /// JPEG.
@@ -21,16 +23,13 @@ pub enum FileFormat {
     Tiff,
     /// WebP, written losslessly.
     WebP,
-    /// Headerless video over black: `rgb24`, or `rgb48le` at a depth of 16. Only written.
+    /// Headerless video over black: `rgb24`, or `rgb48le` at a depth of 16.
     RawRgb,
-    /// Headerless video with alpha: `rgba`, or `rgba64le` at a depth of 16. Only written.
+    /// Headerless video with alpha: `rgba`, or `rgba64le` at a depth of 16.
     RawRgba,
 }
 
 impl FileFormat {
-    /// How much of a file [`Self::recognise`] needs.
-    pub(super) const PROBE_BYTES: usize = 4096;
-
     const EXTENSIONS: &[(&str, Self)] = &[
         ("exr", Self::Exr),
         ("png", Self::Png),
@@ -41,6 +40,7 @@ impl FileFormat {
         ("webp", Self::WebP),
         ("hdr", Self::Hdr),
         ("pic", Self::Hdr),
+        ("pfm", Self::Pfm),
         ("raw", Self::RawRgb),
         ("rgba", Self::RawRgba),
     ];
@@ -53,26 +53,11 @@ impl FileFormat {
         extension.and_then(|extension| extension.to_string_lossy().parse()).map_err(|error| error.in_file(path))
     }
 
-    /// Knows a file by its first bytes.
-    pub(super) fn recognise(start: &[u8]) -> Result<Self> {
-        match start {
-            [0x76, 0x2f, 0x31, 0x01, ..] => Ok(Self::Exr),
-            [0x89, b'P', b'N', b'G', ..] => Ok(Self::Png),
-            [0xff, 0xd8, 0xff, ..] => Ok(Self::Jpeg),
-            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Ok(Self::WebP),
-            _ if super::hdr::recognise(start) => Ok(Self::Hdr),
-            [] => Err(Error::new("the file is empty").hint("render or copy it again")),
-            _ => {
-                Err(Error::new("not an image that postfx reads").hint("give an EXR, HDR, PNG, JPEG, TIFF or WebP file"))
-            }
-        }
-    }
-
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Exr => "EXR",
             Self::Hdr => "HDR",
+            Self::Pfm => "PFM",
             Self::Png => "PNG",
             Self::Jpeg => "JPEG",
             Self::Tiff => "TIFF",
@@ -82,7 +67,12 @@ impl FileFormat {
     }
 
     pub(crate) fn has_alpha(self) -> bool {
-        !matches!(self, Self::Jpeg | Self::Hdr | Self::RawRgb)
+        !matches!(self, Self::Jpeg | Self::Hdr | Self::Pfm | Self::RawRgb)
+    }
+
+    /// Whether it has a place for text, and so for tags and for the stamp that `--resume` looks for.
+    pub(crate) fn holds_text(self) -> bool {
+        !matches!(self, Self::Pfm | Self::RawRgb | Self::RawRgba)
     }
 
     /// The sample type to write: the `depth` asked for, else the one that suits `input`.
@@ -91,7 +81,7 @@ impl FileFormat {
         let (usual, depths): (_, &[_]) = match self {
             Self::Exr if matches!(input, Sample::F32 | Sample::U16) => (32, &[(16, Sample::F16), (32, Sample::F32)]),
             Self::Exr => (16, &[(16, Sample::F16), (32, Sample::F32)]),
-            Self::Hdr => (32, &[(32, Sample::F32)]),
+            Self::Hdr | Self::Pfm => (32, &[(32, Sample::F32)]),
             Self::Tiff => (if wide { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16), (32, Sample::F32)]),
             Self::Png => (if wide { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16)]),
             Self::RawRgb | Self::RawRgba => (if hdr_signal { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16)]),

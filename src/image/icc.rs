@@ -2,14 +2,17 @@
 
 use std::array::from_fn;
 
-use moxcms::{ColorProfile, DataColorSpace, LocalizableString, ProfileText, ToneReprCurve, TransformOptions, Xyzd};
+use moxcms::{
+    CicpColorPrimaries, CicpProfile, ColorProfile, DataColorSpace, LocalizableString, Matrix3d, MatrixCoefficients,
+    ProfileText, ToneReprCurve, TransformOptions, Xyzd,
+};
 
-use super::{Layout, Pixels, Sample};
-use crate::color::{BRADFORD, ColorSpace, ColorState, Matrix, Primaries, Transfer, adapt};
+use super::{Header, Pixels, ReadOptions};
+use crate::color::{BRADFORD, ColorSpace, ColorTag, Matrix, Primaries, Transfer, adapt};
 use crate::{Error, Result};
 
 /// The white of the profile connection space (ICC.1:2022, 7.2.16).
-const D50: [f64; 3] = [0.9642, 1.0, 0.8249];
+pub const D50: [f64; 3] = [0.9642, 1.0, 0.8249];
 /// Half an 8-bit code in the shadows, as linear light. Curves that agree this well are the same curve.
 const CURVE_TOLERANCE: f32 = 1.5e-4;
 
@@ -17,22 +20,49 @@ fn unreadable(error: moxcms::CmsError) -> Error {
     Error::new(format!("its ICC profile cannot be used ({error})")).hint("name the colour space with --input-space")
 }
 
-/// Says what pixels tagged with `profile` mean, first making them linear if no transfer of ours describes them.
-pub fn interpret(profile: &[u8], pixels: Pixels) -> Result<(Pixels, ColorSpace)> {
-    let profile = ColorProfile::new_from_slice(profile).map_err(unreadable)?;
-    let tagged = profile
-        .cicp
-        .and_then(|tag| ColorSpace::from_cicp(tag.color_primaries as u8, tag.transfer_characteristics as u8));
-    if let Some(space) = tagged.filter(|space| space.transfer.is_hdr()) {
-        return Ok((pixels, space));
+/// Offers the header what a profile says, unless the file or the user has already named the colour space.
+/// The pixels are first converted if no space of ours describes them.
+pub fn apply(profile: Option<&[u8]>, pixels: Pixels, header: &mut Header, options: &ReadOptions) -> Result<Pixels> {
+    let Some(profile) = profile.filter(|_| options.space.is_none() && header.tag == ColorTag::None) else {
+        return Ok(pixels);
+    };
+    let (pixels, space) = interpret(&ColorProfile::new_from_slice(profile).map_err(unreadable)?, pixels)?;
+    header.offer_tag("ICC profile", ColorTag::of(space));
+    Ok(pixels)
+}
+
+/// Turns the four inks of a CMYK picture into RGB, through its profile if it has one.
+pub fn from_inks(profile: Option<&[u8]>, inks: &Pixels, header: &mut Header, options: &ReadOptions) -> Result<Pixels> {
+    if let Some(profile) = profile.filter(|_| options.space.is_none()) {
+        let (pixels, space) = through_tables(&ColorProfile::new_from_slice(profile).map_err(unreadable)?, inks, 4)?;
+        header.offer_tag("CMYK profile", ColorTag::of(space));
+        return Ok(pixels);
+    }
+    if options.space.is_none() {
+        return Err(Error::new("it is CMYK, with no profile to say what its inks look like")
+            .hint("save it with its profile or as RGB, or have the inks plainly inverted with --input-space srgb"));
+    }
+    inks.recoloured(4, |inks, rgb| {
+        for (&[cyan, magenta, yellow, black], rgb) in inks.as_chunks().0.iter().zip(rgb.as_chunks_mut().0) {
+            *rgb = [cyan, magenta, yellow].map(|ink| (1.0 - ink) * (1.0 - black));
+        }
+    })
+}
+
+fn interpret(profile: &ColorProfile, pixels: Pixels) -> Result<(Pixels, ColorSpace)> {
+    // A profile's own curves end at white, so only its code points can say that it is HDR.
+    let hdr = profile.cicp.and_then(|tag| Transfer::from_cicp(tag.transfer_characteristics as u8));
+    if let Some((tag, transfer)) = profile.cicp.zip(hdr.filter(|transfer| transfer.is_hdr())) {
+        let coded = ColorSpace::from_cicp(tag.color_primaries as u8, tag.transfer_characteristics as u8);
+        let space = coded.or_else(|| Some(ColorSpace::new(primaries(profile)?, transfer)));
+        return Ok((pixels, space.ok_or_else(|| unreadable(moxcms::CmsError::InvalidProfile))?));
     }
     let (primaries, curves) =
         match (profile.color_space, &profile.gray_trc, [&profile.red_trc, &profile.green_trc, &profile.blue_trc]) {
             (DataColorSpace::Gray, Some(grey), _) => (Some(Primaries::REC709), [grey; 3]),
-            (DataColorSpace::Rgb, _, [Some(red), Some(green), Some(blue)]) => (primaries(&profile), [red, green, blue]),
-            (DataColorSpace::Rgb, ..) => return through_tables(&profile, &pixels),
-            // The decoder has already turned inks into sRGB.
-            _ => return Ok((pixels, ColorSpace::SRGB)),
+            (DataColorSpace::Rgb, _, [Some(red), Some(green), Some(blue)]) => (primaries(profile), [red, green, blue]),
+            (DataColorSpace::Rgb, ..) => return through_tables(profile, &pixels, 3),
+            _ => return Err(unreadable(moxcms::CmsError::UnsupportedProfileConnection)),
         };
     let primaries = primaries.ok_or_else(|| unreadable(moxcms::CmsError::InvalidProfile))?;
     let curves =
@@ -50,48 +80,34 @@ pub fn interpret(profile: &[u8], pixels: Pixels) -> Result<(Pixels, ColorSpace)>
     if let Some(transfer) = [Transfer::Srgb, power].into_iter().find(|&transfer| follows(&curve(transfer))) {
         return Ok((pixels, ColorSpace::new(primaries, transfer)));
     }
-    let linear = map_colours(&pixels, |colours| {
-        colours
-            .iter_mut()
-            .for_each(|colour| *colour = from_fn(|channel| curves[channel].evaluate_value(colour[channel])));
+    let linear = pixels.recoloured(3, |signal, light| {
+        let signal = signal.iter().zip(curves.iter().cycle());
+        light.iter_mut().zip(signal).for_each(|(light, (&signal, curve))| *light = curve.evaluate_value(signal));
     })?;
     Ok((linear, ColorSpace::linear(primaries)))
 }
 
-/// Undoes the profile's adaptation to D50, taking the white to have been D65.
+/// Undoes the profile's adaptation to D50. Any white gives the same colours, so known primaries are looked for first.
 fn primaries(profile: &ColorProfile) -> Option<Primaries> {
     let to_d50 = Matrix::from_columns(
         [profile.red_colorant, profile.green_colorant, profile.blue_colorant].map(|c| [c.x, c.y, c.z]),
     );
-    Primaries::from_xyz(adapt(BRADFORD, to_d50 * [1.0; 3], Primaries::REC709.adopted_white()) * to_d50)
+    let under =
+        |like: Primaries| Primaries::from_xyz(adapt(BRADFORD, to_d50 * [1.0; 3], like.adopted_white()) * to_d50);
+    let aces = under(Primaries::AP0).filter(|found| [Primaries::AP0, Primaries::AP1].contains(found));
+    aces.or_else(|| under(Primaries::REC709))
 }
 
 /// Converts with a profile that is made of lookup tables, into a gamut wide enough to hold the result.
-fn through_tables(profile: &ColorProfile, pixels: &Pixels) -> Result<(Pixels, ColorSpace)> {
+fn through_tables(profile: &ColorProfile, pixels: &Pixels, channels: usize) -> Result<(Pixels, ColorSpace)> {
     let space = ColorSpace::new(Primaries::REC2020, Transfer::Srgb);
-    let rgb = moxcms::Layout::Rgb;
+    let stored = if channels == 4 { moxcms::Layout::Rgba } else { moxcms::Layout::Rgb };
     let transform =
-        profile.create_transform_f32(rgb, &describe(space), rgb, TransformOptions::default()).map_err(unreadable)?;
-    let converted = map_colours(pixels, |colours| {
-        let original = colours.as_flattened().to_vec();
-        transform.transform(&original, colours.as_flattened_mut()).expect("both rows have one length");
-    })?;
-    Ok((converted, space))
-}
-
-/// A float copy in which `change` has been applied to each row of colours.
-fn map_colours(pixels: &Pixels, change: impl Fn(&mut [[f32; 3]]) + Sync) -> Result<Pixels> {
-    let width = pixels.size().width;
-    Pixels::from_rows(Layout { sample: Sample::F32, ..pixels.layout() }, |y, row| {
-        let values: &mut [f32] = bytemuck::cast_slice_mut(row);
-        pixels.layout().sample.load(pixels.row(y), values);
-        let mut colours: Vec<[f32; 3]> = (0..width).map(|x| from_fn(|channel| values[channel * width + x])).collect();
-        change(&mut colours);
-        values[..3 * width]
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, value)| *value = colours[index % width][index / width]);
-    })
+        profile.create_transform_f32(stored, &describe(space), moxcms::Layout::Rgb, TransformOptions::default());
+    let transform = transform.map_err(unreadable)?;
+    let convert =
+        |stored: &[f32], rgb: &mut [f32]| transform.transform(stored, rgb).expect("the rows are of one width");
+    Ok((pixels.recoloured(channels, convert)?, space))
 }
 
 fn curve(transfer: Transfer) -> ToneReprCurve {
@@ -110,10 +126,19 @@ fn describe(space: ColorSpace) -> ColorProfile {
     if !space.transfer.is_hdr() {
         [profile.red_trc, profile.green_trc, profile.blue_trc] = from_fn(|_| Some(curve(space.transfer)));
     }
-    if !(space.transfer.is_hdr() && space.primaries == Primaries::REC2020) {
-        profile.cicp = None;
-    }
-    let to_d50 = adapt(BRADFORD, space.primaries.adopted_white(), D50) * space.primaries.to_xyz();
+    // moxcms's own profiles give YCbCr of narrow range as their code points, and have no valid `chad` or `wtpt`.
+    let coded_primaries = space.cicp()[0].and_then(|code| code.try_into().ok());
+    profile.cicp = profile.cicp.filter(|_| space.transfer.is_hdr()).map(|tag| CicpProfile {
+        color_primaries: coded_primaries.unwrap_or(CicpColorPrimaries::Unspecified),
+        matrix_coefficients: MatrixCoefficients::Identity,
+        full_range: true,
+        ..tag
+    });
+    let adaptation = adapt(BRADFORD, space.primaries.adopted_white(), D50);
+    profile.chromatic_adaptation = Some(Matrix3d { v: adaptation.0 });
+    profile.white_point = Xyzd { x: D50[0], y: D50[1], z: D50[2] };
+    profile.media_white_point = Some(profile.white_point);
+    let to_d50 = adaptation * space.primaries.to_xyz();
     [profile.red_colorant, profile.green_colorant, profile.blue_colorant] =
         to_d50.transposed().0.map(|[x, y, z]| Xyzd { x, y, z });
     let name = if space == ColorSpace::SRGB { "sRGB".into() } else { space.to_string() };
@@ -121,11 +146,15 @@ fn describe(space: ColorSpace) -> ColorProfile {
     profile
 }
 
-/// The profile that tags an output, unless it holds data.
-pub fn profile_of(color: ColorState) -> Result<Option<Vec<u8>>> {
-    let Some(space) = color.space else { return Ok(None) };
+/// The profile that says what a tag does, if one can.
+pub fn profile_of(tag: &ColorTag) -> Result<Option<Vec<u8>>> {
+    let Some(space) = tag.space() else { return Ok(None) };
     let mut bytes = describe(space).encode().map_err(Error::new)?;
-    // moxcms writes the time of day into the header, which would make every run's bytes differ.
+    // Version 4.4 is the first with a `cicp` tag. moxcms writes 4.3, and the time of day, which would make every run's
+    // bytes differ.
+    bytes[8..10].copy_from_slice(&[4, 0x40]);
     bytes[24..36].copy_from_slice([2000u16, 1, 1, 0, 0, 0].map(u16::to_be_bytes).as_flattened());
+    // The illuminant has one exact encoding (7.2.16), which moxcms misses by rounding down.
+    bytes[68..80].copy_from_slice([0xf6d6u32, 0x1_0000, 0xd32d].map(u32::to_be_bytes).as_flattened());
     Ok(Some(bytes))
 }

@@ -5,8 +5,9 @@ use std::fmt;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Image, ImageFile, ReadOptions, Rect, exr};
+use super::{Coverage, Image, ImageFile, Metadata, ReadOptions, Rect, exr};
 use crate::Result;
+use crate::color::Foreign;
 use crate::text::printable;
 
 /// A description of an image file and statistics of one layer.
@@ -32,13 +33,18 @@ struct Chosen {
     pixel_aspect: f32,
     sample_type: &'static str,
     alpha: &'static str,
+    /// The least and the greatest alpha, if there is any.
+    alpha_range: Option<[f32; 2]>,
     color_space: String,
     color_space_from: &'static str,
     #[serde(flatten)]
     details: serde_json::Map<String, serde_json::Value>,
     #[serde(flatten)]
     statistics: Statistics,
+    warnings: Vec<String>,
+    /// In all layers.
     bad_pixels: u64,
+    /// The first few in the layer that was read.
     bad_pixels_at: Vec<[i64; 2]>,
 }
 
@@ -56,7 +62,8 @@ impl ImageInfo {
     /// Reads the file and measures the layer that `options` chooses.
     pub fn new(file: &ImageFile, options: &ReadOptions) -> Result<Self> {
         let in_file = |error: crate::Error| error.in_file(file.path());
-        let contents = file.exr_source().map(exr::contents).transpose().map_err(in_file)?;
+        let contents =
+            file.exr_source().map(|source| exr::contents(source, options.max_pixels)).transpose().map_err(in_file)?;
         let mut info = Self {
             file: file.path().display().to_string(),
             format: file.format.name(),
@@ -74,7 +81,13 @@ impl ImageInfo {
         if info.note.is_none() {
             let image = file.read(options)?;
             [info.width, info.height] = image.header.display_window.size.sides();
-            info.chosen = Some(Chosen::new(image));
+            let mut chosen = Chosen::new(image);
+            // A lone channel is also counted in the layer that it was taken from.
+            let is_whole_layer = info.layers.iter().any(|layer| Some(&layer.name) == chosen.layer.as_ref());
+            let others =
+                info.layers.iter().filter(|layer| is_whole_layer && Some(&layer.name) != chosen.layer.as_ref());
+            chosen.bad_pixels += others.filter_map(|layer| layer.bad_pixels).sum::<u64>();
+            info.chosen = Some(chosen);
         }
         Ok(info)
     }
@@ -83,9 +96,18 @@ impl ImageInfo {
 impl Chosen {
     fn new(image: Image) -> Self {
         let statistics = Statistics::new(&image);
-        let has_alpha = image.has_alpha();
-        let Image { pixels, header, opaque } = image;
+        let range = image.header.survey.alpha.alpha;
+        let has_alpha = image.has_alpha() || range != [1.0; 2];
+        let Image { pixels, mut header, opaque } = image;
+        let Metadata { dpi, artist, copyright, .. } = header.metadata.clone();
+        let credits = [("artist", artist), ("copyright", copyright)];
+        let credits = credits.into_iter().filter_map(|(name, text)| Some((name.into(), text?.into())));
+        header.details.extend(dpi.map(|dpi| ("dpi", format!("{dpi:.2}"))));
+        if let Some(Foreign::Unknown(name)) = &header.foreign {
+            header.warnings.push(format!("no config knows `{name}`; say what it is with --input-space"));
+        }
         Self {
+            color_space: header.space_name(),
             layer: header.layer,
             data_window: header.data_window,
             display_window: header.display_window,
@@ -93,16 +115,20 @@ impl Chosen {
             sample_type: pixels.layout().sample.name(),
             alpha: match (has_alpha, opaque, header.color.straight) {
                 (false, ..) => "none",
+                _ if header.coverage == Coverage::Unused => "unused",
+                (_, true, _) if range != [1.0; 2] => "ignored",
                 (_, true, _) => "opaque",
                 (.., true) => "straight",
                 (.., false) => "premultiplied",
             },
-            color_space: header.color.space_name(),
-            color_space_from: header.color_origin,
+            alpha_range: has_alpha.then_some(range),
+            color_space_from: header.color_origin.name(),
+            warnings: header.warnings,
             details: header
                 .details
                 .into_iter()
                 .map(|(name, value)| (name.into(), value.parse::<f64>().map_or(value.into(), Into::into)))
+                .chain(credits)
                 .collect(),
             statistics,
             bad_pixels: header.survey.repaired,
@@ -170,13 +196,18 @@ impl fmt::Display for ImageInfo {
             row(if index == 0 { "layers" } else { "" }, format!("{} ({})", layer.name, layer.channels.join(", ")))?;
         }
         self.note.iter().try_for_each(|note| row("note", note.clone()))?;
-        let Some(chosen) = &self.chosen else { return Ok(()) };
+        let mut bad_layers = self.layers.iter().filter_map(|layer| {
+            let [x, y] = layer.first_bad_pixel?;
+            Some(format!("{} in {}, the first at ({x}, {y})", layer.bad_pixels?, layer.name))
+        });
+        let Some(chosen) = &self.chosen else { return bad_layers.try_for_each(|bad| row("bad pixels", bad)) };
         chosen.layer.iter().try_for_each(|layer| row("layer read", layer.clone()))?;
         row("data window", chosen.data_window.to_string())?;
         row("display window", chosen.display_window.to_string())?;
         row("pixel aspect", chosen.pixel_aspect.to_string())?;
         row("samples", chosen.sample_type.into())?;
-        row("alpha", chosen.alpha.into())?;
+        let range = chosen.alpha_range.map(|[least, greatest]| format!(", from {least} to {greatest}"));
+        row("alpha", format!("{}{}", chosen.alpha, range.unwrap_or_default()))?;
         row("colour space", format!("{} ({})", chosen.color_space, chosen.color_space_from))?;
         for (name, value) in &chosen.details {
             row(name, value.as_str().map_or_else(|| value.to_string(), Into::into))?;
@@ -187,7 +218,12 @@ impl fmt::Display for ImageInfo {
             row(name, values.map(number).join(" ").trim_end().into())?;
         }
         row("dynamic range", format!("{dynamic_range_stops:.1} stops"))?;
-        let first = chosen.bad_pixels_at.first().map(|[x, y]| format!(", the first at ({x}, {y})"));
-        row("bad pixels", format!("{}{}", chosen.bad_pixels, first.unwrap_or_default()))
+        let mut bad: Vec<String> = bad_layers.collect();
+        if bad.is_empty() {
+            let first = chosen.bad_pixels_at.first().map(|[x, y]| format!(", the first at ({x}, {y})"));
+            bad.push(format!("{}{}", chosen.bad_pixels, first.unwrap_or_default()));
+        }
+        bad.into_iter().try_for_each(|bad| row("bad pixels", bad))?;
+        chosen.warnings.iter().try_for_each(|warning| row("warning", warning.clone()))
     }
 }

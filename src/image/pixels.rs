@@ -64,6 +64,37 @@ impl Pixels {
         Self::from_interleaved(Layout { size, channels, sample: Sample::F32 }, bytemuck::cast_slice(values), channels)
     }
 
+    /// A copy in which `change` has been given each colour value with its channel. Alpha is kept.
+    pub fn mapped(&self, sample: Sample, change: impl Fn(usize, f32) -> f32 + Sync) -> Result<Self> {
+        let width = self.size().width;
+        Self::from_rows(Layout { sample, ..self.layout }, |y, row| {
+            let mut values = vec![0.0; width * self.layout.channels];
+            self.layout.sample.load(self.row(y), &mut values);
+            for (channel, line) in values.chunks_exact_mut(width).take(3).enumerate() {
+                line.iter_mut().for_each(|value| *value = change(channel, *value));
+            }
+            sample.store(&values, row);
+        })
+    }
+
+    /// A float copy whose RGB `change` makes, a row at a time, from whole pixels of the first `colour_channels`.
+    /// A channel after those is alpha, and is kept.
+    pub fn recoloured(&self, colour_channels: usize, change: impl Fn(&[f32], &mut [f32]) + Sync) -> Result<Self> {
+        let (width, channels) = (self.size().width, 3 + usize::from(self.layout.channels > colour_channels));
+        Self::from_rows(Layout { size: self.size(), channels, sample: Sample::F32 }, |y, row| {
+            let mut lines = vec![0.0; width * self.layout.channels];
+            self.layout.sample.load(self.row(y), &mut lines);
+            let (colour, alpha) = lines.split_at(colour_channels * width);
+            let stored: Vec<f32> = (0..width).flat_map(|x| colour[x..].iter().step_by(width).copied()).collect();
+            let mut rgb = vec![0.0; 3 * width];
+            change(&stored, &mut rgb);
+            let (colour, new_alpha) = row.split_at_mut(3 * width * Sample::F32.bytes());
+            let layout = Layout { size: self.size(), channels: 3, sample: Sample::F32 };
+            super::interleave::separate(layout, bytemuck::cast_slice(&rgb), 3, colour);
+            new_alpha.copy_from_slice(bytemuck::cast_slice(alpha));
+        })
+    }
+
     pub fn layout(&self) -> Layout {
         self.layout
     }

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{FileFormat, Header, Image, Layout, Source, exr, hdr, photo, png};
-use crate::color::ColorSpace;
+use super::recognise::{InputFormat, PROBE_BYTES};
+use super::{Header, Image, InputAlpha, Layout, Source, exr, hdr, jpeg, meaning, pfm, png, tga, tiff, webp};
+use crate::color::{ColorSpace, Config};
 use crate::error::contain;
 use crate::{Error, Result};
 
+pub(super) const CONVERT: &str = "convert it first: oiiotool FILE -o converted.exr";
 pub(super) const DAMAGED: &str = "the file is damaged: render or copy it again";
 
 /// Deflate turns one byte into at most this many, so a shorter stream cannot hold its pixels.
@@ -20,6 +22,8 @@ pub struct ReadOptions {
     pub layer: Option<String>,
     /// Overrides the colour space that the file states.
     pub space: Option<ColorSpace>,
+    /// Overrides what the file says of its alpha.
+    pub alpha: Option<InputAlpha>,
     /// Larger images are refused before anything is allocated.
     pub max_pixels: u64,
 }
@@ -27,18 +31,11 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// The default for `max_pixels`.
     pub const MAX_PIXELS: u64 = 1 << 28;
-
-    fn applied_to(&self, mut header: Header) -> Header {
-        if self.space.is_some() {
-            (header.color.space, header.color_origin) = (self.space, "--input-space");
-        }
-        header
-    }
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { layer: None, space: None, max_pixels: Self::MAX_PIXELS }
+        Self { layer: None, space: None, alpha: None, max_pixels: Self::MAX_PIXELS }
     }
 }
 
@@ -46,7 +43,7 @@ impl Default for ReadOptions {
 #[derive(Debug)]
 pub struct ImageFile {
     path: PathBuf,
-    pub(super) format: FileFormat,
+    pub(super) format: InputFormat,
     source: Arc<Source>,
 }
 
@@ -56,7 +53,7 @@ impl ImageFile {
         let path = path.as_ref();
         let open = || {
             let source = Source::open(path)?;
-            let format = FileFormat::recognise(&source.read(0, source.len().min(FileFormat::PROBE_BYTES as u64))?)?;
+            let format = InputFormat::recognise(&source.read(0, source.len().min(PROBE_BYTES as u64))?)?;
             Ok(Self { path: path.into(), format, source: Arc::new(source) })
         };
         open().map_err(|error: Error| error.in_file(path))
@@ -64,23 +61,44 @@ impl ImageFile {
 
     /// Decodes one layer.
     pub fn read(&self, options: &ReadOptions) -> Result<Image> {
-        let (pixels, header) = contain(|| match (self.format, &options.layer) {
-            (FileFormat::Exr, _) => exr::read(&self.source, options),
-            (format, Some(layer)) => Err(Error::new(format!("a {} file has no layer `{layer}`", format.name()))
-                .hint("only EXR files have layers")),
-            (FileFormat::Hdr, None) => hdr::read(&self.source, options.max_pixels),
-            (FileFormat::Png, None) => png::read(&self.source, options),
-            (format, None) => photo::read(&self.source, format, options),
-        })
-        .map_err(|error| error.hint(DAMAGED).in_file(&self.path))?;
-        Ok(Image::new(pixels, options.applied_to(header)))
+        self.read_for(options, None)
     }
 
-    /// What an EXR's headers say of the layer that [`Self::read`] would give, unless they are damaged.
-    pub(crate) fn peek(&self, options: &ReadOptions) -> Option<(Layout, Header)> {
-        let source = self.exr_source()?;
-        let (layout, header) = contain(|| exr::describe(source, options)).ok()?;
-        Some((layout, options.applied_to(header)))
+    /// Decodes one layer for a chain that uses an OpenColorIO config, which has a say in what the numbers mean.
+    pub(crate) fn read_for(&self, options: &ReadOptions, config: Option<&Arc<Config>>) -> Result<Image> {
+        let source = &self.source;
+        let read = || {
+            let (pixels, mut header) = contain(|| match (self.format, &options.layer) {
+                (InputFormat::Exr, _) => exr::read(source, options),
+                (format, Some(layer)) => Err(Error::new(format!("a {} file has no layer `{layer}`", format.name()))
+                    .hint("only EXR files have layers")),
+                (InputFormat::Hdr, None) => hdr::read(source, options),
+                (InputFormat::Png, None) => png::read(source, options),
+                (InputFormat::Jpeg, None) => jpeg::read(source, options),
+                (InputFormat::Tiff, None) => tiff::read(source, options),
+                (InputFormat::WebP, None) => webp::read(source, options),
+                (InputFormat::Pfm, None) => pfm::read(source, options),
+                (InputFormat::Tga, None) => tga::read(source, options),
+            })
+            .map_err(|error| error.hint(DAMAGED))?;
+            self.interpret(&mut header, options, config)?;
+            Image::new(pixels, header, options.alpha)
+        };
+        read().map_err(|error| error.in_file(&self.path))
+    }
+
+    /// What an EXR's headers say of the layer that [`Self::read_for`] would give, unless they are damaged.
+    pub(crate) fn peek(&self, options: &ReadOptions, config: Option<&Arc<Config>>) -> Option<(Layout, Header)> {
+        let source = self.exr_source().filter(|_| options.alpha.is_none())?;
+        let (layout, mut header) = contain(|| exr::describe(source, options)).ok()?;
+        self.interpret(&mut header, options, config).ok()?;
+        Some((layout, header))
+    }
+
+    fn interpret(&self, header: &mut Header, options: &ReadOptions, config: Option<&Arc<Config>>) -> Result<()> {
+        meaning::decide(header, options.space, config, &self.path)?;
+        exr::note_meaning(header);
+        Ok(())
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -88,7 +106,7 @@ impl ImageFile {
     }
 
     pub(super) fn exr_source(&self) -> Option<&Arc<Source>> {
-        (self.format == FileFormat::Exr).then_some(&self.source)
+        (self.format == InputFormat::Exr).then_some(&self.source)
     }
 
     pub(crate) fn digest(&self) -> Result<u128> {

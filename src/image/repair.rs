@@ -5,6 +5,7 @@ use fearless_simd::{Level, dispatch};
 use half::f16;
 use rayon::prelude::*;
 
+use super::alpha::AlphaSurvey;
 use super::{HALF_MAX, Layout, Pixels, Rect, Sample};
 
 /// How many repaired pixels are located.
@@ -19,6 +20,7 @@ pub struct Survey {
     pub repaired_at: Vec<[i64; 2]>,
     /// The largest colour value as stored, after repair.
     pub peak: f32,
+    pub alpha: AlphaSurvey,
 }
 
 impl Survey {
@@ -26,6 +28,7 @@ impl Survey {
         self.repaired += below.repaired;
         self.repaired_at.extend(below.repaired_at.into_iter().take(LOCATED - self.repaired_at.len()));
         self.peak = self.peak.max(below.peak);
+        self.alpha = self.alpha.merge(below.alpha);
         self
     }
 }
@@ -33,20 +36,18 @@ impl Survey {
 /// Turns NaN and −∞ into 0 and +∞ into the largest half. `window` is where the pixels lie in their file.
 pub fn repair(pixels: &mut Pixels, window: Rect) -> Survey {
     let layout = pixels.layout();
-    if !layout.sample.is_float() {
-        return Survey { peak: 1.0, ..Survey::default() };
-    }
     let rows = pixels.rows_mut().enumerate();
     rows.map(|(y, row)| survey_row(layout, row, [window.x, window.y + y as i64])).reduce(Survey::default, Survey::merge)
 }
 
-/// The same for one row of floats, which starts at `place` in its file.
+/// Repairs and surveys one row, which starts at `place` in its file.
 pub fn survey_row(layout: Layout, row: &mut [u8], place: [i64; 2]) -> Survey {
     let (colour, alpha) = row.split_at(3 * layout.line_bytes());
-    match (finite_peak(layout.sample, colour), finite_peak(layout.sample, alpha)) {
+    let survey = match (finite_peak(layout.sample, colour), finite_peak(layout.sample, alpha)) {
         (Some(peak), Some(_)) => Survey { peak, ..Survey::default() },
         _ => repair_row(layout, row, place),
-    }
+    };
+    Survey { alpha: AlphaSurvey::of_row(layout, row), ..survey }
 }
 
 /// The largest value, or `None` if any is not finite. Positive floats order as their bits do.
@@ -61,7 +62,8 @@ fn finite_peak(sample: Sample, stored: &[u8]) -> Option<f32> {
     }
     match sample {
         Sample::F16 => scan!(i16, 0x7c00).map(|bits| f16::from_bits(bits as u16).to_f32()),
-        _ => scan!(i32, 0x7f80_0000).map(|bits| f32::from_bits(bits as u32)),
+        Sample::F32 => scan!(i32, 0x7f80_0000).map(|bits| f32::from_bits(bits as u32)),
+        Sample::U8 | Sample::U16 => Some(1.0),
     }
 }
 
@@ -81,5 +83,6 @@ fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2]) -> Survey {
         repaired: places().count() as u64,
         repaired_at: places().take(LOCATED).collect(),
         peak: values[..3 * width].iter().copied().fold(0.0, f32::max),
+        ..Survey::default()
     }
 }

@@ -8,6 +8,8 @@ use positioned_io::{ReadAt, Size, SizeCursor};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::Buffer;
+use super::recognise::{InputFormat, PROBE_BYTES};
 use crate::{Error, Result};
 
 /// A PNG's last chunk, and then another's signature: what `-o -` makes of several frames.
@@ -45,11 +47,11 @@ impl Source {
     /// Reads a pipe to its end, unless it starts like no image at all.
     fn drain(mut pipe: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
-        pipe.by_ref().take(super::FileFormat::PROBE_BYTES as u64).read_to_end(&mut bytes)?;
+        pipe.by_ref().take(PROBE_BYTES as u64).read_to_end(&mut bytes)?;
         if bytes.is_empty() {
             return Err(Error::new("nothing came down the pipe").hint("check the command that feeds it"));
         }
-        super::FileFormat::recognise(&bytes)?;
+        InputFormat::recognise(&bytes)?;
         pipe.read_to_end(&mut bytes)?;
         if memchr::memmem::find(&bytes, PNG_AFTER_PNG).is_some() {
             return Err(Error::new("the pipe holds several images").hint("pipe one, or give a shot as files"));
@@ -66,9 +68,7 @@ impl Source {
 
     /// Replaces the contents of `bytes` with `len` bytes from `offset`. A false length allocates nothing.
     pub fn read_into(&self, offset: u64, len: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
-        if offset.saturating_add(len) > self.len() {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
+        self.check_holds(offset, len)?;
         super::buffer::resize(bytes, len as usize)?;
         self.read_exact_at(offset, bytes)
     }
@@ -76,6 +76,18 @@ impl Source {
     pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.read_into(offset, len, &mut bytes).map(|()| bytes)
+    }
+
+    /// Reads `len` bytes from `offset` into memory that is aligned for any sample.
+    pub fn read_buffer(&self, offset: u64, len: usize) -> Result<Buffer> {
+        self.check_holds(offset, len as u64)?;
+        let mut bytes = Buffer::new(len)?;
+        self.read_exact_at(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn check_holds(&self, offset: u64, len: u64) -> io::Result<()> {
+        if offset.saturating_add(len) > self.len() { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
     }
 
     /// A reader from the start, for decoders that take a stream.

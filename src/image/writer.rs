@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::interleave::interleave;
-use super::{Encode, FileFormat, Image, Pixels, Stamp, exr, hdr, icc, jpeg, png, tiff, write_whole};
+use super::{Encode, FileFormat, Image, Pixels, Stamp, exr, hdr, jpeg, pfm, png, tiff, webp, write_whole};
 use crate::error::contain;
 use crate::{Error, Result};
 
@@ -41,16 +41,17 @@ impl Encoded {
         let pieces = contain(|| match format {
             FileFormat::Exr => exr::write(image, settings, &text),
             FileFormat::Hdr => Ok(hdr::write(image, &text)),
+            FileFormat::Pfm => Ok(pfm::write(image)),
             FileFormat::Png => png::write(image, channels, settings.compression, &text),
-            FileFormat::Jpeg => jpeg::write(image, settings.quality, &text),
+            FileFormat::Jpeg => jpeg::write(image, settings.quality.unwrap_or(jpeg::USUAL_QUALITY), &text),
             FileFormat::Tiff => tiff::write(image, channels, settings.compression, &text),
-            FileFormat::WebP => webp(image, channels, &text),
+            FileFormat::WebP => webp::write(image, channels, &text),
             FileFormat::RawRgb | FileFormat::RawRgba => {
                 Ok(strips(image.size().height, 32).map(|rows| interleaved(&image.pixels, rows, channels)).collect())
             }
         })?;
         let mut encoded = Self(pieces);
-        if !matches!(format, FileFormat::RawRgb | FileFormat::RawRgba) {
+        if format.holds_text() {
             stamp.seal(&mut encoded, format);
         }
         Ok(encoded)
@@ -100,24 +101,4 @@ pub(super) fn check_sides(image: &Image, format: FileFormat, longest: usize) -> 
         return Err(Error::new(message).hint("write a PNG, or add a `resize` pass"));
     }
     Ok(())
-}
-
-fn webp(image: &Image, channels: usize, stamp: &str) -> Result<Vec<Vec<u8>>> {
-    check_sides(image, FileFormat::WebP, 16383)?;
-    let size = image.size();
-    let mut file = Vec::new();
-    let mut encoder = image_webp::WebPEncoder::new(&mut file);
-    if let Some(profile) = icc::profile_of(image.header.color)? {
-        encoder.set_icc_profile(profile);
-    }
-    let xmp = format!(
-        "<x:xmpmeta xmlns:x='adobe:ns:meta/'><rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'>\
-         <rdf:Description rdf:about='' xmlns:xmp='http://ns.adobe.com/xap/1.0/' xmp:CreatorTool='{stamp}'/>\
-         </rdf:RDF></x:xmpmeta>"
-    );
-    encoder.set_xmp_metadata(xmp.into_bytes());
-    let color = if channels == 4 { image_webp::ColorType::Rgba8 } else { image_webp::ColorType::Rgb8 };
-    let pixels = interleaved(&image.pixels, 0..size.height, channels);
-    encoder.encode(&pixels, size.width as u32, size.height as u32, color).map_err(Error::new)?;
-    Ok(vec![file])
 }

@@ -15,6 +15,8 @@ pub enum Kind {
     Integer(f64, f64),
     /// One number for all channels, or one for each.
     Color(f64, f64),
+    /// A display colour, as in "#ff8000".
+    HexColor,
     Flag,
     Choice(fn() -> Vec<&'static str>),
     Text,
@@ -41,9 +43,20 @@ pub fn size_of(value: &Value) -> Option<Size> {
     }
 }
 
+/// Red, green and blue from 0 to 1, of `#rrggbb` or `#rgb`.
+pub fn hex_color(text: &str) -> Option<[f64; 3]> {
+    let digits: Vec<u32> = text.strip_prefix('#')?.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+    let codes = match digits[..] {
+        [r, g, b] => [17 * r, 17 * g, 17 * b],
+        [r1, r0, g1, g0, b1, b0] => [16 * r1 + r0, 16 * g1 + g0, 16 * b1 + b0],
+        _ => return None,
+    };
+    Some(codes.map(|code| f64::from(code) / 255.0))
+}
+
 impl Kind {
     pub fn takes_text(self) -> bool {
-        matches!(self, Self::Choice(_) | Self::Text | Self::File)
+        matches!(self, Self::Choice(_) | Self::Text | Self::File | Self::HexColor)
     }
 
     pub fn check(self, key: &str, value: &Value) -> Result<()> {
@@ -76,6 +89,8 @@ impl Kind {
             (Self::Choice(_) | Self::Text | Self::File | Self::Names, Value::Text(_))
             | (Self::Flag, Value::Flag(_))
             | (Self::Table, Value::Table(_)) => Ok(()),
+            (Self::HexColor, Value::Text(text)) if hex_color(text).is_some() => Ok(()),
+            (Self::HexColor, Value::Text(_)) => wrong(format!("is {value}, which is not a colour")),
             (Self::Size, _) if size_of(value).is_some() => Ok(()),
             (Self::Size, Value::Text(_) | Value::List(_)) => wrong(format!("is {value}, which is not a size")),
             (Self::Names, _) if is_list_of(|item| item.as_text().is_some()) => Ok(()),
@@ -95,6 +110,7 @@ impl Kind {
             Self::Color(min, max) => {
                 json!({ "anyOf": [Self::Number(min, max).schema(), fixed_list(Self::Number(min, max).schema(), 3)] })
             }
+            Self::HexColor => json!({ "type": "string", "pattern": "^#([0-9a-fA-F]{3}){1,2}$" }),
             Self::Flag => json!({ "type": "boolean" }),
             Self::Choice(choices) => json!({ "enum": choices() }),
             Self::Text | Self::File => json!({ "type": "string", "minLength": 1 }),
@@ -121,6 +137,7 @@ impl fmt::Display for Kind {
             Self::Number(min, max) => write!(f, "a number from {} to {}", short(min), short(max)),
             Self::Integer(min, max) => write!(f, "a whole number from {min} to {max}"),
             Self::Color(min, max) => write!(f, "one number or three, from {} to {}", short(min), short(max)),
+            Self::HexColor => f.write_str("a colour such as \"#ffffff\""),
             Self::Flag => f.write_str("`true` or `false`"),
             Self::Choice(choices) => write!(f, "one of {}", text::list(choices())),
             Self::Text => f.write_str("text in quotes"),

@@ -115,6 +115,10 @@ impl Params {
         }
     }
 
+    pub fn optional_hex_color(&self, name: &str) -> Option<[f64; 3]> {
+        kind::hex_color(self.optional_text(name)?)
+    }
+
     pub fn flag(&self, name: &str) -> bool {
         matches!(self.get(name), Some(Located { value: Value::Flag(true), .. }))
     }

@@ -94,7 +94,7 @@ fn bindings(node: &Node) -> usize {
 
 /// Whether this glue is all that reads some pass's result, so that it can run at the end of that pass.
 fn ends_a_pass(nodes: &[Node], readers: &[usize], mut glue: usize) -> bool {
-    while let [Read::Pixel(Tex(input))] = nodes[glue].reads[..]
+    while let [Read::Pixel(Tex(input))] | [Read::Pixel(Tex(input)), Read::Pixel(_)] = nodes[glue].reads[..]
         && readers[input] == 1
         && !must_be_stored(&nodes[input])
     {

@@ -7,8 +7,8 @@ mod steps;
 
 pub use ledger::Ledger;
 
-use crate::color::ColorState;
-use crate::graph::{Clip, Format, Graph, Output, Traits};
+use crate::color::{ColorState, Foreign};
+use crate::graph::{Clip, Format, Graph, Output, OutputTag, Traits};
 use crate::image::{Layout, Sample, Size};
 use crate::shader::Shader;
 
@@ -61,15 +61,21 @@ pub struct Plan {
     /// What the output is to hold when it is back in memory.
     pub output: Layout,
     pub output_color: ColorState,
+    pub output_tag: OutputTag,
+    /// What the output's numbers are, if they have no colour space of ours.
+    pub output_foreign: Option<Foreign>,
     pub output_traits: Traits,
     pub clips: Vec<Clip>,
+    pub warnings: Vec<String>,
+    /// Whether any pass moves or mixes pixels.
+    pub filters: bool,
 }
 
 impl Plan {
     /// With `merge` off, each pass is a step.
     pub fn new(graph: Graph, output: Output, merge: bool) -> Self {
         let stored = merge::stored_nodes(&graph, output.tex, merge);
-        let (mut textures, steps) = steps::build(&graph, &stored, output);
+        let (mut textures, steps) = steps::build(&graph, &stored, &output);
         let slots = slots::assign(&mut textures, &steps);
         let traits = graph[output.tex];
         let layout = Layout { size: traits.size, channels: if traits.opaque { 3 } else { 4 }, sample: output.sample };
@@ -79,7 +85,11 @@ impl Plan {
             slots,
             output: layout,
             output_color: output.color,
+            output_foreign: graph.foreign(output.tex).cloned(),
+            output_tag: output.tag,
             output_traits: traits,
+            filters: graph.filters(),
+            warnings: graph.warnings,
             clips: graph.clips,
         }
     }

@@ -8,8 +8,9 @@ use crate::image::{HALF_MAX, Sample};
 use crate::shader::{ANYWHERE, Call, Composer, Operand, Origin, PixelFunction, Resource, Shader, TextureRef};
 use crate::text;
 
-pub fn build(graph: &Graph, stored: &[bool], output: Output) -> (Vec<Texture>, Vec<Step>) {
-    let mut builder = Builder { nodes: &graph.nodes, texture_of: vec![None; stored.len()], textures: Vec::new() };
+pub fn build(graph: &Graph, stored: &[bool], output: &Output) -> (Vec<Texture>, Vec<Step>) {
+    let mut builder =
+        Builder { nodes: &graph.nodes, wraps: graph.wraps, texture_of: vec![None; stored.len()], textures: Vec::new() };
     let mut steps = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
         let is_input = matches!(node.work, Work::Input(_));
@@ -46,13 +47,13 @@ pub fn build(graph: &Graph, stored: &[bool], output: Output) -> (Vec<Texture>, V
 
 struct Builder<'a> {
     nodes: &'a [Node],
+    wraps: bool,
     /// The texture of each node that has one so far.
     texture_of: Vec<Option<usize>>,
     textures: Vec<Texture>,
 }
 
 /// A step's shader in the making, and the nodes in it.
-#[derive(Default)]
 struct Contents {
     composer: Composer,
     nodes: BTreeSet<usize>,
@@ -61,7 +62,7 @@ struct Contents {
 impl Builder<'_> {
     /// The step that stores node `root` as samples of a type, and a name for its texture.
     fn step(&self, root: usize, sample: Sample) -> (Step, String) {
-        let mut contents = Contents::default();
+        let mut contents = Contents { composer: Composer::new(self.wraps), nodes: BTreeSet::new() };
         let shader = if let Work::Fragment(fragment) = &self.nodes[root].work {
             contents.nodes.insert(root);
             self.fragment_shader(&self.nodes[root], fragment, sample)

@@ -10,41 +10,45 @@ use crate::chain::Target;
 use crate::cpu;
 use crate::error::contain;
 use crate::graph::InputSpec;
-use crate::image::{Feed, Header, Layout};
+use crate::image::{Coverage, Feed, Header, Layout};
 
 impl Processor {
-    pub(super) fn was_opaque(&self) -> MutexGuard<'_, Option<bool>> {
-        self.was_opaque.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn last_coverage(&self) -> MutexGuard<'_, Option<Coverage>> {
+        self.last_coverage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Plans and compiles for a frame that is still being decoded, and is most likely opaque.
     pub(crate) fn anticipate(&self, files: &FrameFiles, target: &Target) {
-        let peeked = files.peek(&self.options.read);
-        let executable = peeked.and_then(|(layout, header)| self.likely_executable(layout, &header, true, target));
+        let peeked = files.peek(&self.chain, &self.options.read);
+        let executable =
+            peeked.and_then(|(layout, header)| self.likely_executable(layout, &header, Coverage::Opaque, target));
         executable.filter(|executable| executable.is_for_engine()).inspect(|executable| _ = executable.engine());
     }
 
     /// Has the CPU engine decode the source as it goes, and also gives the source's header. `None` if that cannot be
-    /// done, or if the guess at whether the source is opaque, which the plan needs, turns out wrong.
+    /// done, or if the guess at what its alpha holds, which the plan needs, turns out wrong.
     pub(crate) fn render_while_decoding(&self, files: &FrameFiles, target: &Target) -> Option<(Rendered, Header)> {
         if self.chain.meter().is_some() || self.options.profile || !self.device.is_cpu() {
             return None;
         }
-        let (layout, header) = files.peek(&self.options.read)?;
+        let (layout, header) = files.peek(&self.chain, &self.options.read)?;
         let mut feed = Feed::new(layout, &header)?;
-        let fed = |opaque: bool, feed: &Feed| {
-            let executable = self.likely_executable(layout, &header, opaque, target);
+        let fed = |coverage: Coverage, feed: &Feed| {
+            let executable = self.likely_executable(layout, &header, coverage, target);
             executable.filter(|executable| cpu::takes_feed(&executable.plan, feed))
         };
-        let (mut executable, was_opaque) = (fed(true, &feed)?, *self.was_opaque());
-        let opaque = !header.declares_alpha || was_opaque.or_else(|| contain(|| Ok(feed.looks_opaque())).ok())?;
-        if !opaque {
+        let (mut executable, last_coverage) = (fed(Coverage::Opaque, &feed)?, *self.last_coverage());
+        let coverage = match header.declares_alpha {
+            true => last_coverage.or_else(|| contain(|| feed.guess_coverage()).ok())?,
+            false => Coverage::Opaque,
+        };
+        if coverage != Coverage::Opaque {
             feed.keep_alpha();
-            executable = fed(false, &feed)?;
+            executable = fed(coverage, &feed).filter(|_| coverage != Coverage::Unused)?;
         }
         let executed = contain(|| executable.run(&[], Some(&feed), frame_values(files.number(), None), false)).ok()?;
-        let source = feed.finish()?;
-        *self.was_opaque() = Some(opaque);
+        let source = feed.finish().filter(|source| source.coverage == coverage)?;
+        *self.last_coverage() = Some(coverage);
         let sources = std::slice::from_ref(&source);
         Some((self.finish(executed, &executable.plan, target, sources, header.data_window, None).ok()?, source))
     }
@@ -53,10 +57,10 @@ impl Processor {
         &self,
         layout: Layout,
         header: &Header,
-        opaque: bool,
+        coverage: Coverage,
         target: &Target,
     ) -> Option<Arc<Executable>> {
-        let inputs = vec![InputSpec::new(header, layout.sample, opaque)];
+        let inputs = vec![InputSpec::new(header, layout.sample, coverage)];
         self.executable(PlanKey { inputs, target: target.clone(), is_for_metering: false }).ok()
     }
 }

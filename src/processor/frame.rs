@@ -1,7 +1,7 @@
 //! The images that one run of a chain reads, and the canvas that they share.
 
 use crate::chain::Chain;
-use crate::color::ColorState;
+use crate::color::{ColorState, Foreign};
 use crate::image::{Header, Image, ImageFile, Layout, ReadOptions, Rect};
 use crate::pattern::frame_in_name;
 use crate::{Error, Result};
@@ -43,8 +43,8 @@ impl FrameFiles {
     }
 
     /// What an EXR's headers say of the source, where that is all that a plan needs.
-    pub fn peek(&self, options: &ReadOptions) -> Option<(Layout, Header)> {
-        let peeked = self.source.peek(options).filter(|_| self.others.is_empty());
+    pub fn peek(&self, chain: &Chain, options: &ReadOptions) -> Option<(Layout, Header)> {
+        let peeked = self.source.peek(options, chain.config()).filter(|_| self.others.is_empty());
         peeked.filter(|(_, header)| header.data_window == header.display_window)
     }
 
@@ -54,21 +54,31 @@ impl FrameFiles {
 
     /// A hash of each file's contents.
     pub fn digests(&self) -> Result<Vec<u128>> {
-        [&self.source].into_iter().chain(self.others.iter().flatten()).map(ImageFile::digest).collect()
+        self.all().map(ImageFile::digest).collect()
+    }
+
+    /// What the file rules of the chain's config make of each file's path.
+    pub fn file_rules(&self, chain: &Chain) -> Vec<Option<String>> {
+        self.all().map(|file| chain.config()?.file_rule(file.path())).collect()
+    }
+
+    fn all(&self) -> impl Iterator<Item = &ImageFile> {
+        [&self.source].into_iter().chain(self.others.iter().flatten())
     }
 
     pub fn read(&self, chain: &Chain, options: &ReadOptions) -> Result<Frame> {
-        let mut images = vec![self.source.read(options)?];
+        let mut images = vec![self.source.read_for(options, chain.config())?];
         for (input, own_file) in chain.inputs.iter().zip(&self.others) {
             let space = input.space.or(options.space.filter(|_| own_file.is_none()));
-            let options = ReadOptions { layer: input.layer.clone(), space, ..*options };
+            let alpha = options.alpha.filter(|_| own_file.is_none());
+            let options = ReadOptions { layer: input.layer.clone(), space, alpha, ..*options };
             let mut image = own_file
                 .as_ref()
                 .unwrap_or(&self.source)
-                .read(&options)
+                .read_for(&options, chain.config())
                 .map_err(|error| error.context(format_args!("the input `{}`", input.name)))?;
             if input.space.is_none() && image.header.exr.as_ref().is_some_and(|origin| origin.is_data) {
-                image.header.color = ColorState::DATA;
+                (image.header.color, image.header.foreign) = (ColorState::DATA, Some(Foreign::Data));
             }
             images.push(image);
         }

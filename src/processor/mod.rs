@@ -14,8 +14,11 @@ pub use frame::{Frame, FrameFiles};
 
 use crate::Result;
 use crate::chain::{Chain, Target};
+use crate::color::{ColorState, Transfer};
 use crate::graph::InputSpec;
-use crate::image::{Alpha, Encode, Encoded, FileFormat, Header, Image, ImageFile, ReadOptions, Rect, Stamp, Survey};
+use crate::image::{
+    Alpha, Coverage, Encode, Encoded, FileFormat, Header, Image, ImageFile, ReadOptions, Rect, Stamp, Survey,
+};
 use crate::plan::Plan;
 use crate::shader::FrameValues;
 use device::{Executable, Executed};
@@ -52,8 +55,8 @@ pub struct Processor {
     pub(crate) options: Options,
     /// The most recently used comes last.
     plans: Mutex<Vec<(PlanKey, Planned)>>,
-    /// Whether the last frame was opaque, as the next then most likely is.
-    was_opaque: Mutex<Option<bool>>,
+    /// What the last frame's alpha held, which is the best guess for the next.
+    last_coverage: Mutex<Option<Coverage>>,
 }
 
 /// A finished picture, and how it was made.
@@ -79,7 +82,7 @@ pub struct Rendered {
 impl Processor {
     /// Nothing is compiled until the first frame shows what is needed.
     pub fn new(chain: Chain, device: Device, options: Options) -> Self {
-        Self { chain, device, options, plans: Mutex::default(), was_opaque: Mutex::default() }
+        Self { chain, device, options, plans: Mutex::default(), last_coverage: Mutex::default() }
     }
 
     /// The chain that it runs.
@@ -99,24 +102,27 @@ impl Processor {
 
     /// The average level of a frame as the metering pass sees it. It is always found on the CPU, so that every machine
     /// of a farm gets the same number.
-    pub(crate) fn level(&self, frame: &Frame) -> Result<Option<f64>> {
-        let Some((meter, texture)) = self.chain.meter() else { return Ok(None) };
-        let source = &frame.images[0];
-        if texture == self.chain.source && !source.header.color.is_encoded() && !source.header.color.straight {
-            return Ok(meter.level(source));
+    pub(crate) fn level(&self, frame: &Frame, target: &Target) -> Result<Option<f64>> {
+        let (source, flattened) = (&frame.images[0], self.chain.is_flattened(target));
+        let meter = self.chain.meter().filter(|(_, pass)| !pass.is_skipped(source.header.is_finished()));
+        let Some((meter, texture)) = meter.map(|(meter, pass)| (meter, &pass.reads[0])) else { return Ok(None) };
+        let ColorState { space, straight, .. } = source.header.color;
+        if *texture == self.chain.source && space.is_some_and(|space| space.transfer == Transfer::Linear) && !straight {
+            return Ok(meter.level(source, flattened));
         }
-        Ok(meter.level(&self.render(frame, Target::Texture(texture.into()), true)?.image))
+        let metered = self.render(frame, Target::Texture { name: texture.into(), flattened }, true)?;
+        Ok(meter.level(&metered.image, flattened))
     }
 
     pub(crate) fn render(&self, frame: &Frame, target: Target, is_for_metering: bool) -> Result<Rendered> {
         let ev = match (self.chain.meter().filter(|_| !is_for_metering), frame.ev) {
             (None, _) => None,
             (Some(_), Some(ev)) => Some(ev),
-            (Some((meter, _)), None) => Some(meter.ev(self.level(frame)?.map(|level| (level, 1.0)))),
+            (Some((meter, _)), None) => Some(meter.ev(self.level(frame, &target)?.map(|level| (level, 1.0)))),
         };
         let keeps_data_window = self.chain.encoding(&target).0 == FileFormat::Exr;
         let canvases = frame.on_canvas(&self.chain, keeps_data_window, self.options.read.max_pixels)?;
-        *self.was_opaque() = Some(frame.images[0].opaque);
+        *self.last_coverage() = Some(frame.images[0].header.coverage);
         let inputs = canvases.iter().map(InputSpec::of).collect();
         let executable = self.executable(PlanKey { inputs, target: target.clone(), is_for_metering })?;
         let inputs: Vec<_> = canvases.iter().map(|image| image.pixels.clone()).collect();
@@ -140,11 +146,20 @@ impl Processor {
         if let Some(origin) = &mut header.exr {
             origin.is_untouched = plan.steps.is_empty() && sources[0].survey.repaired == 0;
         }
-        let window = if format == FileFormat::Exr { data_window } else { header.display_window };
+        let headroom = plan.output_traits.headroom;
+        let gain_since_source = headroom.map(|room| room.gain * if room.metered { gain(ev).into() } else { 1.0 });
+        header.metadata.exposure = header.metadata.exposure.zip(gain_since_source).map(|(old, gain)| old * gain);
         let opaque = plan.output.channels == 3 || pixels.is_opaque();
-        let image = Image { pixels, header, opaque }.rewindowed(window)?;
+        header.coverage = if opaque { Coverage::Opaque } else { Coverage::Matte };
+        let image = Image { pixels, header, opaque };
+        let image = image.rewindowed(match format {
+            // Light that a filter has spread past the data window is kept.
+            FileFormat::Exr if plan.filters => image.window_around(data_window),
+            FileFormat::Exr => data_window,
+            _ => image.header.display_window,
+        })?;
         let fallback = fell_back.then(|| format!("{}, so the CPU engine did the work", device.reason));
-        let warnings = warnings::of(&self.chain, plan, sources, gain(ev)).chain(fallback).collect();
+        let warnings = warnings::of(&self.chain, plan, sources, gain(ev)).into_iter().chain(fallback).collect();
         Ok(Rendered { image, device, warnings, ev, elapsed, step_times, plan: plan.clone(), format, settings })
     }
 
@@ -184,6 +199,10 @@ fn result_header(source: &Header, canvas: Rect, plan: &Plan) -> (Header, Rect) {
     let frame = Rect { x, y, size: traits.frame_size.map(|side| side.round().max(1.0) as usize).into() };
     let header = Header {
         color: plan.output_color,
+        foreign: plan.output_foreign.clone(),
+        tag: plan.output_tag.tag.clone(),
+        mastering: plan.output_tag.mastering,
+        warnings: Vec::new(),
         pixel_aspect: traits.pixel_aspect,
         declares_alpha: false,
         survey: Survey::default(),

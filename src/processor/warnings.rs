@@ -2,12 +2,17 @@
 
 use crate::chain::Chain;
 use crate::effects::Role;
-use crate::image::Header;
+use crate::image::{Coverage, Header};
 use crate::plan::Plan;
 use crate::text;
 
-pub fn of(chain: &Chain, plan: &Plan, sources: &[Header], metered_gain: f32) -> impl Iterator<Item = String> {
-    repairs(chain, sources).chain(second_tone_map(chain, sources)).chain(clipping(plan, sources, metered_gain))
+pub fn of(chain: &Chain, plan: &Plan, sources: &[Header], metered_gain: f32) -> Vec<String> {
+    let mut warnings: Vec<String> = repairs(chain, sources).collect();
+    warnings.extend(sources.iter().flat_map(|source| &source.warnings).chain(&plan.warnings).cloned());
+    warnings.extend(unused_alpha(&sources[0]));
+    warnings.extend(second_tone_map(chain, sources));
+    warnings.extend(clipping(plan, sources, metered_gain));
+    warnings
 }
 
 fn repairs(chain: &Chain, sources: &[Header]) -> impl Iterator<Item = String> {
@@ -20,13 +25,19 @@ fn repairs(chain: &Chain, sources: &[Header]) -> impl Iterator<Item = String> {
     })
 }
 
+fn unused_alpha(source: &Header) -> Option<String> {
+    (source.coverage == Coverage::Unused).then(|| {
+        "its alpha is 0 everywhere, so the picture was taken as opaque; say which it is with --input-alpha ignore, or \
+         premultiplied for pure glow"
+            .into()
+    })
+}
+
 fn second_tone_map(chain: &Chain, sources: &[Header]) -> Option<String> {
-    let pass = chain.passes.iter().find(|pass| pass.role == Role::ToneMap)?;
-    let header = &sources[0];
-    // Layers share one tag, which may be true of another.
-    let is_only_layer = header.exr.as_ref().is_some_and(|origin| origin.is_only_layer);
-    (header.color.display_light && is_only_layer).then(|| {
-        format!("it is tagged as already tone-mapped, and `{}` maps it again; use the original render", pass.name)
+    let source = &sources[0];
+    let pass = chain.passes.iter().find(|pass| pass.role == Role::ToneMap && !pass.is_skipped(source.is_finished()))?;
+    source.color.display_light.then(|| {
+        format!("it is tagged as already tone-mapped, and `{}` maps it again; use the original render, or give that pass when = \"scene\"", pass.name)
     })
 }
 

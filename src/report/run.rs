@@ -39,6 +39,12 @@ pub struct FileReport {
     pub layer: Option<String>,
     /// The colour space that it was read in.
     pub input_space: Option<String>,
+    /// Where that was learnt.
+    pub input_space_from: Option<&'static str>,
+    /// The colour space that the output is tagged with, or `untagged`.
+    pub output_tag: Option<String>,
+    /// Why it is tagged so.
+    pub output_tag_from: Option<&'static str>,
     /// How many pixels held NaN or infinity.
     pub repaired_pixels: u64,
     /// Where the first few of them are.
@@ -89,11 +95,14 @@ impl fmt::Display for RunReport {
         self.ev
             .iter()
             .try_for_each(|ev| writeln!(f, "auto exposure: {ev:+} EV; pin it with --set auto_exposure.ev={ev}"))?;
-        if let [FileReport { input, output, layer, input_space: Some(space), status: Status::Written, .. }] =
-            &self.files[..]
-        {
+        if let [file @ FileReport { input, output, layer, status: Status::Written, .. }] = &self.files[..] {
             let layer = layer.as_ref().map_or(String::new(), |layer| format!("layer {layer}, "));
-            writeln!(f, "{}", printable(&format!("{input} ({layer}{space}) -> {output}")))?;
+            let sourced = |what: &Option<String>, from: Option<&str>| {
+                format!("{}: {}", what.as_deref().unwrap_or_default(), from.unwrap_or_default())
+            };
+            let (read, written) =
+                (sourced(&file.input_space, file.input_space_from), sourced(&file.output_tag, file.output_tag_from));
+            writeln!(f, "{}", printable(&format!("{input} ({layer}{read}) -> {output} ({written})")))?;
         }
         Ok(())
     }

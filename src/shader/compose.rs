@@ -37,6 +37,8 @@ pub struct Composer {
     footprint: Option<Footprint>,
     has_foreign_code: bool,
     kernels: usize,
+    /// Whether `fetch` reads past the left edge from the right, and the other way round.
+    wraps: bool,
 }
 
 fn vector(size: Size) -> String {
@@ -48,6 +50,10 @@ fn with_alpha(color: String, opaque: bool) -> String {
 }
 
 impl Composer {
+    pub fn new(wraps: bool) -> Self {
+        Self { wraps, ..Self::default() }
+    }
+
     /// Declares a texture of the plan. One of a single channel reads as grey; an `unchecked` one may hold NaN.
     pub fn texture(&mut self, texture: TextureRef, unchecked: bool) {
         let TextureRef { index, size, channels } = texture;
@@ -114,9 +120,10 @@ impl Composer {
             let own = format!("{prefix}{fetch}");
             let (defined, used) = if is_tiled { ("fetch_untiled", "fetch_tiled") } else { (&*own, &*own) };
             self.footprint = self.footprint.or(call.footprint);
+            let pixel = if self.wraps { format!("wrapped(pixel, {size}.x)") } else { "pixel".into() };
             let _ = writeln!(
                 self.source,
-                "fn {defined}(pixel: vec2i) -> vec4f {{ return {read}(clamp(pixel, vec2i(0), {size} - 1)); }}"
+                "fn {defined}(pixel: vec2i) -> vec4f {{ return {read}(clamp({pixel}, vec2i(0), {size} - 1)); }}"
             );
             provided.push((fetch, format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return {used}(pixel); }}")));
             provided.push((fetch_size, format!("const {fetch_size} = {size};")));

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use crate::chain::{Chain, InvalidChain, Override};
 use crate::color::Primaries;
-use crate::image::{FileFormat, ImageFile};
+use crate::image::{Encode, FileFormat, ImageFile};
 use crate::processor::{Device, Frame, FrameFiles, Options, Processor};
 use crate::{Error, Result};
 
@@ -102,7 +102,7 @@ impl Sheet {
                 Chain::parse(&format!("[[pass]]\neffect = 'resize'\nfit = [{side}, {side}]\ndesqueeze = true"), &[])
                     .map_err(Error::new)?;
             let mut chain = chain.followed_by(resize);
-            (chain.encode.depth, chain.encode.primaries) = (Some(16), Some(Primaries::REC709));
+            chain.encode = Encode { depth: Some(16), primaries: Some(Primaries::REC709), alpha: Some(false), ..chain.encode };
             tiles.push((
                 Processor::new(chain, device.clone(), options.clone()).run(&frames[0].1, FileFormat::Exr)?.image,
                 label,

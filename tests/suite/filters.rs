@@ -93,9 +93,9 @@ fn blur_matches_the_oracle_and_filters_alpha() {
     let mut picture = Picture::random(141, 29, 5);
     picture.pixels.iter_mut().step_by(3).for_each(|pixel| *pixel = [0.0; 4]);
     for (chain, expected) in [
-        ("blur", oracle::blur(&oracle::blur(&picture, 2.0, 6, [1.0, 0.0]), 2.0, 6, [0.0, 1.0])),
+        ("blur", oracle::blur(&oracle::blur(&picture, 2.0, 12, [1.0, 0.0]), 2.0, 12, [0.0, 1.0])),
         ("blur sigma=1.5 taps=5 spacing=3 direction='horizontal'", oracle::blur(&picture, 1.5, 2, [3.0, 0.0])),
-        ("blur sigma=1 spacing=1.25 direction='vertical'", oracle::blur(&picture, 1.0, 3, [0.0, 1.25])),
+        ("blur sigma=1 spacing=1.25 direction='vertical'", oracle::blur(&picture, 1.0, 6, [0.0, 1.25])),
         ("blur sigma=40 taps=201 direction='horizontal'", oracle::blur(&picture, 40.0, 100, [1.0, 0.0])),
     ] {
         light(chain, &picture.linear()).iter().for_each(|found| found.assert_near(&expected, 2e-5));

@@ -82,7 +82,7 @@ fn white_points_reach_white() {
 fn sixteen_bits_keep_their_precision() {
     let picture = Picture::random(65, 9, 2);
     let expected =
-        oracle::blur(&picture, 1.0, 3, [0.0, 1.0]).map(|color| oracle::tonemap("reinhard", color)).each(oracle::srgb);
+        oracle::blur(&picture, 1.0, 6, [0.0, 1.0]).map(|color| oracle::tonemap("reinhard", color)).each(oracle::srgb);
     let chain = "exposure | blur sigma=1 direction='vertical' | tonemap operator='reinhard' | encode depth=16";
     encoded(chain, &picture.linear()).iter().for_each(|found| found.assert_near(&expected, 1.0 / 65535.0));
 }

@@ -10,6 +10,8 @@ pub struct Meter {
     pub(super) key: f64,
     pub(super) low: f64,
     pub(super) high: f64,
+    /// How many stops above the level the highlights may lie, before they raise it.
+    pub(super) headroom: f64,
     pub(super) compensation: f64,
     /// How many frames on each side count, if each frame has its own exposure.
     pub(super) smooth: Option<f64>,
@@ -21,6 +23,8 @@ const BINS_PER_STOP: f32 = 8.0;
 const STEPS_PER_STOP: f32 = 65536.0;
 /// How many frames stand for a whole shot.
 const SAMPLED_FRAMES: usize = 16;
+/// The share of the pixels that lie below the highlights. Lamps and fireflies are fewer than the rest.
+const BELOW_HIGHLIGHTS: f64 = 0.98;
 const MAX_EV: f64 = 32.0;
 
 /// Each bin's count of pixels, and the sum of their log luminance.
@@ -39,17 +43,20 @@ impl Meter {
         }
     }
 
-    /// The average level, in stops, of the display window of a linear image. `None` if it is all black or transparent.
-    pub fn level(&self, image: &Image) -> Option<f64> {
-        let histogram = histogram(image);
+    /// The average level, in stops, of the display window of a linear image. `None` if it is all black.
+    /// Unless the image is to be `flattened`, a surface counts at its own brightness, however little it covers.
+    pub fn level(&self, image: &Image, flattened: bool) -> Option<f64> {
+        let histogram = histogram(image, flattened);
         let total: f64 = histogram.iter().map(|bin| bin.0 as f64).sum();
-        let (mut below, mut sum) = (0.0, 0.0);
+        let (mut below, mut sum, mut highlights) = (0.0, 0.0, 0.0);
         for &(count, steps) in histogram.iter().filter(|bin| bin.0 > 0) {
+            let stops = steps as f64 / f64::from(STEPS_PER_STOP) / count as f64;
             let kept = (below + count as f64).min(self.high * total) - f64::max(below, self.low * total);
-            sum += kept.max(0.0) * steps as f64 / f64::from(STEPS_PER_STOP) / count as f64;
+            sum += kept.max(0.0) * stops;
+            highlights = if below < BELOW_HIGHLIGHTS * total { stops } else { highlights };
             below += count as f64;
         }
-        (total > 0.0).then(|| sum / ((self.high - self.low) * total))
+        (total > 0.0).then(|| f64::max(sum / ((self.high - self.low) * total), highlights - self.headroom))
     }
 
     /// The exposure for weighted levels. It is rounded so that the number in the report pins it exactly.
@@ -62,7 +69,7 @@ impl Meter {
     }
 }
 
-fn histogram(image: &Image) -> Histogram {
+fn histogram(image: &Image, flattened: bool) -> Histogram {
     let weights = image.header.color.primaries().luminance().map(|weight| weight as f32);
     let frame = image.header.display_window.relative_to(image.header.data_window);
     let within =
@@ -71,8 +78,9 @@ fn histogram(image: &Image) -> Histogram {
         let [red, green, blue, alpha] = image.pixels.rgba_lines(y);
         for x in within(frame.x, frame.right(), image.size().width) {
             let luminance = weights[0] * red[x] + weights[1] * green[x] + weights[2] * blue[x];
-            if luminance > 0.0 && alpha[x] > 0.0 {
-                let stops = (luminance / alpha[x].min(1.0)).min(f32::MAX).log2();
+            if luminance > 0.0 {
+                let coverage = if flattened || alpha[x] <= 0.0 { 1.0 } else { alpha[x].min(1.0) };
+                let stops = (luminance / coverage).min(f32::MAX).log2();
                 let bin = &mut histogram[((stops * BINS_PER_STOP + BINS as f32 / 2.0) as usize).min(BINS - 1)];
                 *bin = (bin.0 + 1, bin.1 + (stops * STEPS_PER_STOP) as i64);
             }

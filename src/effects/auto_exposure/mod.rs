@@ -14,6 +14,13 @@ pub const EFFECT: Effect = Effect {
         Param::new("key", Number(0.001, 100.0), "The level that the metered average is brought to.").or("0.18"),
         Param::new("low", Number(0.0, 1.0), "This share of the pixels, the darkest, is left out.").or("0.1"),
         Param::new("high", Number(0.0, 1.0), "Pixels brighter than this share of them are left out.").or("0.9"),
+        Param::new(
+            "headroom",
+            Number(0.0, 64.0),
+            "The most stops above `key` that the brightest 2% of the picture may start at. It keeps a low-key picture \
+             low-key, and 64 turns that off.",
+        )
+        .or("4"),
         Param::new("compensation", Number(-16.0, 16.0), "Stops added to what metering finds.").or("0"),
         Param::new(
             "over",
@@ -48,7 +55,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         graph.gain(input, [1.0; 3], true).add()
     });
     let smooth = (params.text("over") == "frame").then(|| params.number("smooth"));
-    recipe.meter =
-        Some(Meter { key: params.number("key"), low, high, compensation: params.number("compensation"), smooth });
+    let [key, headroom, compensation] = ["key", "headroom", "compensation"].map(|name| params.number(name));
+    recipe.meter = Some(Meter { key, low, high, headroom, compensation, smooth });
     Ok(recipe)
 }

@@ -4,9 +4,13 @@
 
 use std::ops::Range;
 
+use xxhash_rust::xxh3::Xxh3;
+
 use crate::Error;
 
-const MAX_SIDE: usize = 256;
+pub const MAX_SIDE: usize = 256;
+/// Where black and white lie in video range, as Resolve counts it in 10 bits.
+const VIDEO_RANGE: [f64; 2] = [64.0 / 1023.0, 940.0 / 1023.0];
 
 /// One table of a file.
 #[derive(Debug)]
@@ -32,6 +36,8 @@ struct Keywords {
     sides: [Option<usize>; 2],
     ranges: [Option<[f64; 2]>; 2],
     domain: [Option<[f64; 3]>; 2],
+    takes_video_range: bool,
+    gives_video_range: bool,
 }
 
 impl Cube {
@@ -57,7 +63,7 @@ impl Cube {
             return Err((last_line, keywords.wrong_count(values.len() / 3)));
         }
         let lattice_values = values.split_off(3 * keywords.sides[0].unwrap_or(0));
-        let [curves, lattice] = [(0, values), (1, lattice_values)].map(|(table, values)| {
+        let [mut curves, mut lattice] = [(0, values), (1, lattice_values)].map(|(table, values)| {
             Some(Entries { side: keywords.sides[table]?, domain: keywords.domain(table), values })
         });
         if curves
@@ -70,7 +76,30 @@ impl Cube {
                 Error::new("the table's domain is empty").hint("each minimum must lie below its maximum"),
             ));
         }
+        let to_full_range = |level: f64| (level - VIDEO_RANGE[0]) / (VIDEO_RANGE[1] - VIDEO_RANGE[0]);
+        if let Some(first) = curves.as_mut().or(lattice.as_mut()).filter(|_| keywords.takes_video_range) {
+            first.domain = first.domain.map(|end| end.map(to_full_range));
+        }
+        if let Some(last) = lattice.as_mut().or(curves.as_mut()).filter(|_| keywords.gives_video_range) {
+            last.values.iter_mut().for_each(|value| *value = to_full_range((*value).into()) as f32);
+        }
         Ok(Self { curves, lattice })
+    }
+
+    /// The input above which some channel no longer changes.
+    pub fn domain_end(&self) -> Option<f64> {
+        let first = self.curves.as_ref().or(self.lattice.as_ref())?;
+        first.domain[1].into_iter().reduce(f64::min)
+    }
+
+    /// A hash of the tables.
+    pub fn digest(&self) -> u128 {
+        let mut hasher = Xxh3::new();
+        for table in [&self.curves, &self.lattice] {
+            hasher.update(format!("{:?}", table.as_ref().map(|table| (table.side, table.domain))).as_bytes());
+            table.iter().for_each(|table| hasher.update(bytemuck::cast_slice(&table.values)));
+        }
+        hasher.digest128()
     }
 }
 
@@ -90,9 +119,8 @@ impl Keywords {
             "LUT_3D_INPUT_RANGE" => self.ranges[1] = Some(numbers(rest)?),
             "DOMAIN_MIN" => self.domain[0] = Some(numbers(rest)?),
             "DOMAIN_MAX" => self.domain[1] = Some(numbers(rest)?),
-            "LUT_IN_VIDEO_RANGE" | "LUT_OUT_VIDEO_RANGE" => {
-                return Err(Error::new("a table for video levels is not supported").hint("export it for full range"));
-            }
+            "LUT_IN_VIDEO_RANGE" => self.takes_video_range = true,
+            "LUT_OUT_VIDEO_RANGE" => self.gives_video_range = true,
             _ => {
                 let known = [
                     "TITLE",

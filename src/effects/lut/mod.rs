@@ -1,23 +1,24 @@
 mod cube;
+mod picture;
 
 use std::sync::Arc;
-
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::prelude::*;
 use super::space::Space;
 use crate::Result;
+use crate::diagnostic::{Diagnostic, Location};
 use crate::image::{Pixels, Size};
 use crate::shader::Table;
 use cube::{Cube, Entries};
 
 pub const EFFECT: Effect = Effect {
     name: "lut",
-    summary: "Applies a lookup table: .cube in its 1D, 3D, shaper and domain forms, or any other format that \
-     OpenColorIO reads.",
+    summary: "Applies a lookup table: .cube in its 1D, 3D, shaper and domain forms, a picture of one as a strip, \
+     a grid or a Hald square, or any other format that OpenColorIO reads.",
     inputs: 1..=1,
     params: &[
         Param::new("file", File, "The table.").required(),
+        Param::new("id", Text, "Which grade to take from a .ccc or .cdl file that holds several."),
         Param::new(
             "interpolation",
             Choice(|| vec!["tetrahedral", "trilinear"]),
@@ -37,38 +38,46 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 const ROW: usize = 4096;
 
 fn prepare(params: &Params, _: usize) -> Prepared {
-    let path = params.optional_path("file").expect("no built-in chain has a table");
+    let path = params.optional_path("file").ok_or_else(|| {
+        Diagnostic::error(params.at("effect"), "a `lut` pass needs its own `file`", "give the path of a table")
+    })?;
     let tetrahedral = params.text("interpolation") == "tetrahedral";
     let in_file = |error: crate::Error| params.error("file", error.in_file(&path));
-    let (kernel, digest, domain_end) =
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cube")) {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let id = params.optional_text("id");
+    if id.is_some() && !["cc", "ccc", "cdl"].contains(&&*extension) {
+        return Err(Diagnostic::error(params.at("id"), "only a CDL file has ids", "leave `id` out").into());
+    }
+    let own = match &*extension {
+        "cube" => {
             let text = crate::text_file::read(&path, MAX_FILE_BYTES).map_err(in_file)?;
-            let cube = Cube::parse(&text).map_err(|(span, error)| {
-                crate::diagnostic::Diagnostic::located(
-                    &crate::diagnostic::Location::of(path.display(), &text, None).at(span),
-                    error,
-                )
-            })?;
-            let first = cube.curves.as_ref().or(cube.lattice.as_ref());
-            (
-                kernel(&cube, tetrahedral).map_err(in_file)?,
-                xxh3_128(text.as_bytes()),
-                first.map(|first| first.domain[1].into_iter().fold(f64::INFINITY, f64::min)),
-            )
-        } else {
-            let converted = super::ocio::file(&path, tetrahedral).map_err(in_file)?;
+            let located =
+                |(span, error)| Diagnostic::located(&Location::of(path.display(), &text, None).at(span), error);
+            Some(Cube::parse(&text).map_err(located)?)
+        }
+        "png" | "tif" | "tiff" | "exr" | "tga" | "webp" | "jpg" | "jpeg" => {
+            Some(picture::read(&path).map_err(|error| params.error("file", error))?)
+        }
+        _ => None,
+    };
+    let (kernel, digest, domain_end) = match own {
+        Some(cube) => (kernel(&cube, tetrahedral).map_err(in_file)?, cube.digest(), cube.domain_end()),
+        None => {
+            let converted = super::ocio::file(&path, tetrahedral, id).map_err(in_file)?;
             (converted.kernel, converted.digest, converted.ends_at_one.then_some(1.0))
-        };
+        }
+    };
 
     let (space, output_space) = (Space::of(params), Space::optional(params, "output_space"));
     let recipe = Recipe::new(move |graph, inputs| {
         let level =
-            if space.role() == Role::Encoded { Some(graph.encoding().transfer.peak().into()) } else { domain_end };
+            if space.role() == Role::Encoded { Some(graph.peak(graph.encoding().transfer)) } else { domain_end };
         level.into_iter().for_each(|level| graph.note_clip(inputs[0], level, "falls outside the table"));
-        let input = space.convert(graph, inputs[0], true);
-        let relabel = Space::relabel(output_space, graph, input);
-        let looked_up = graph.per_pixel(kernel.clone(), input).costly().traits(relabel).add();
-        graph.repair(looked_up)
+        space.through_curve(graph, inputs[0], |graph, surface| {
+            let relabel = Space::relabel(output_space, graph, surface);
+            let looked_up = graph.per_pixel(kernel.clone(), surface).costly().traits(relabel).add();
+            graph.repair(looked_up)
+        })
     });
     Ok(recipe.made_from([path], digest))
 }

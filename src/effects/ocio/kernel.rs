@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use ocio::gpu::{GpuShaderCreator, GpuShaderDesc, TextureType};
 use ocio::{
-    BuiltinTransform, FileTransform, GpuLanguage, Interpolation, OptimizationFlags, Processor, Transform,
+    BuiltinTransform, CdlTransform, FileTransform, GpuLanguage, Interpolation, OptimizationFlags, Processor, Transform,
     TransformDirection,
 };
 use xxhash_rust::xxh3::Xxh3;
 
 use super::super::prelude::*;
+use crate::color::ocio_error;
 use crate::error::contain;
 use crate::image::{Pixels, Size};
 use crate::shader::Table;
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 pub struct Converted {
     pub kernel: Kernel,
@@ -26,22 +27,39 @@ pub struct Converted {
     pub ends_at_one: bool,
 }
 
-pub(super) fn failed(error: ocio::Error) -> Error {
-    Error::new(error.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
-}
-
 /// One of OpenColorIO's built-in transforms.
 pub fn builtin(style: &str) -> Result<Kernel> {
     Ok(standalone(&Transform::Builtin(BuiltinTransform::new(style)))?.kernel)
 }
 
-/// A table in any format that OpenColorIO reads.
-pub fn file(path: &Path, tetrahedral: bool) -> Result<Converted> {
+/// A table in any format that OpenColorIO reads. `id` chooses among the grades of a CDL file.
+pub fn file(path: &Path, tetrahedral: bool, id: Option<&str>) -> Result<Converted> {
     // The library keeps files by name, and this one may have changed since.
     ocio::clear_all_caches();
     let mut transform = FileTransform::new(&std::path::absolute(path)?.to_string_lossy());
+    transform.ccc_id = grade_id(&transform.src, id)?;
     transform.interpolation = if tetrahedral { Interpolation::Best } else { Interpolation::Linear };
     standalone(&Transform::File(transform)).map_err(|error| error.hint("export the table again, as .cube if you can"))
+}
+
+/// The library would take the first of several grades without a word.
+fn grade_id(path: &str, wanted: Option<&str>) -> Result<String> {
+    let is_cdl = [".cc", ".ccc", ".cdl"].iter().any(|extension| path.to_lowercase().ends_with(extension));
+    let grades =
+        is_cdl.then(|| contain(|| CdlTransform::create_group_from_file(path).map_err(ocio_error))).transpose()?;
+    let id_of = |(index, grade): (usize, &Transform)| match grade {
+        Transform::Cdl(grade) if !grade.metadata.id().is_empty() => grade.metadata.id().into(),
+        _ => index.to_string(),
+    };
+    let ids: Vec<String> = grades.iter().flat_map(|group| &group.transforms).enumerate().map(id_of).collect();
+    match wanted {
+        None if ids.len() > 1 => Err(Error::new(format!("it holds {} grades", ids.len()))
+            .hint(format!("choose one with `id`: {}", text::list(ids)))),
+        Some(id) if ids.iter().all(|known| known != id) => {
+            Err(Error::new(format!("it has no grade `{id}`")).hint(text::suggest(id, ids)))
+        }
+        _ => Ok(wanted.unwrap_or_default().into()),
+    }
 }
 
 fn standalone(transform: &Transform) -> Result<Converted> {
@@ -49,7 +67,7 @@ fn standalone(transform: &Transform) -> Result<Converted> {
         convert(
             &ocio::Config::create_raw()
                 .get_processor_for_transform(transform, TransformDirection::Forward)
-                .map_err(failed)?,
+                .map_err(ocio_error)?,
         )
     })
 }
@@ -62,7 +80,7 @@ pub(super) fn convert(processor: &Processor) -> Result<Converted> {
     processor
         .optimized_gpu_processor(flags)
         .and_then(|gpu| gpu.extract_gpu_shader_info(&mut shader))
-        .map_err(failed)?;
+        .map_err(ocio_error)?;
 
     // ACES 2.0's shader takes any colour whose `a` is zero for grey, and turns the odd blue or yellow pixel red.
     let code = shader.shader_text().replace("Aab.y == 0.0f", "all(Aab.yz == vec2f(0.0))");
@@ -71,7 +89,7 @@ pub(super) fn convert(processor: &Processor) -> Result<Converted> {
     hasher.update(code.as_bytes());
     let flat = (0..shader.num_textures()).map(|index| (shader.texture(index), false));
     for (texture, is_3d) in flat.chain((0..shader.num_3d_textures()).map(|index| (shader.texture_3d(index), true))) {
-        let texture = texture.map_err(failed)?;
+        let texture = texture.map_err(ocio_error)?;
         let slices = is_3d.then_some(texture.depth as usize);
         let size = Size::new(texture.width as usize, texture.height as usize * slices.unwrap_or(1));
         let channels = if texture.channel == TextureType::RedChannel { 1 } else { 3 };

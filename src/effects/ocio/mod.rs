@@ -1,16 +1,14 @@
-//! OpenColorIO. Only this module imports the ocio crate.
+//! OpenColorIO's transforms, as kernels.
 
-mod config;
 mod kernel;
-mod spaces;
-
-use std::sync::Arc;
+mod request;
 
 pub use kernel::{builtin, file};
 
 use super::prelude::*;
-use crate::color::{ColorSpace, Primaries};
-use config::{Config, Destination};
+use crate::color::{ColorSpace, Foreign, Primaries};
+use crate::{Error, Result};
+use request::{Destination, Outcome, Request};
 
 pub const EFFECT: Effect = Effect {
     name: "ocio",
@@ -35,38 +33,99 @@ pub const EFFECT: Effect = Effect {
 };
 
 fn prepare(params: &Params, _: usize) -> Prepared {
-    let config = Arc::new(Config::load(params)?);
-    let request = config.request(params)?;
+    let request = Request::new(params)?;
+    let (config, outcome) = (request.config.clone(), request.outcome());
     let blame = |error| params.error("config", error);
-    // Most inputs are Rec.709, so this trial is usually the kernel that runs.
-    let (usual_name, _) = config.source(request.from.as_deref(), Primaries::REC709).map_err(blame)?;
-    let usual = config.kernel(&usual_name, &request).map_err(blame)?;
-    let result_space = config.result_space(&request.destination);
-    let is_view = matches!(request.destination, Destination::View { .. });
-    let (files, digest) =
-        (config.path.iter().chain(&usual.files).cloned().collect::<Vec<_>>(), usual.digest ^ config.digest());
+    // This trial finds faults before any image is read, and is usually the kernel that runs.
+    let usual_primaries = (!config.is_chosen).then_some(Primaries::REC709);
+    let usual_name = match &request.from {
+        Some(from) => from.clone(),
+        None => config.gateway(usual_primaries).map_err(blame)?.0,
+    };
+    let usual = request.kernel(&usual_name).map_err(blame)?;
+    let files: Vec<_> = config.path.iter().chain(&usual.files).cloned().collect();
+    let text = config.path.as_ref().and_then(|path| std::fs::read(path).ok());
+    let digest = usual.digest ^ text.map_or(0, |text| xxhash_rust::xxh3::xxh3_128(&text));
 
-    let recipe = Recipe::fallible(move |graph, inputs| {
-        if request.from.is_none() && graph[inputs[0]].color.space.is_none() {
-            return Err(crate::Error::new("the colour space of its input is not known").hint("name it with `from`"));
+    let mut recipe = Recipe::fallible(move |graph, inputs| {
+        let (input, name, primaries) = source(graph, inputs[0], &request)?;
+        let kernel = if name == usual_name { usual.kernel.clone() } else { request.kernel(&name)?.kernel };
+        let result = transform(graph, input, primaries, kernel, &request, &outcome);
+        match outcome {
+            Outcome::UntoldDisplay => graph.set_display(None),
+            Outcome::Known(display) if graph[result].color.is_encoded() => graph.set_display(Some(display)),
+            _ => graph.vouch_for_space(),
         }
-        let (name, primaries) = config.source(request.from.as_deref(), graph[inputs[0]].primaries())?;
-        let kernel = if name == usual_name { usual.kernel.clone() } else { config.kernel(&name, &request)?.kernel };
-        let input = match primaries {
-            Some(primaries) => graph.straight(inputs[0], ColorSpace::linear(primaries)),
-            None => graph.alpha(inputs[0], true),
-        };
-        let draft = graph.per_pixel(kernel, input).costly();
-        let converted = if is_view {
-            draft.display_light(result_space)
-        } else {
-            draft.traits(|traits| traits.color.space = result_space)
-        }
-        .add();
-        if let Some(display) = result_space.filter(|_| graph[converted].color.is_encoded()) {
-            graph.set_display(display);
-        }
-        Ok(graph.repair(converted))
+        Ok(result)
     });
+    recipe.config = Some(config);
     Ok(recipe.made_from(files, digest))
+}
+
+/// The texture to transform, the config's space to start from, and the linear primaries that it must first be given.
+fn source(graph: &mut Graph, input: Tex, request: &Request) -> Result<(Tex, String, Option<Primaries>)> {
+    let config = &request.config;
+    let own_name = match graph.foreign(input) {
+        Some(Foreign::InConfig(own, name)) if own.path == config.path => config.find(name),
+        _ => None,
+    };
+    if let Some(name) = request.from.as_deref().or(own_name) {
+        return Ok((input, name.into(), None));
+    }
+    let input = decoded(graph, input)?;
+    if graph[input].color.space.is_none() {
+        return Err(Error::new("the colour space of its input is not known").hint("name it with `from`"));
+    }
+    let (name, primaries) = config.gateway(Some(graph[input].primaries()))?;
+    if config.has_unknown_primaries() && graph[input].primaries() != primaries {
+        graph.warn(format!(
+            "the config does not tell the primaries of `{name}`, so they were taken as Rec.709; give it the role \
+             aces_interchange, or name the input's space with `from`"
+        ));
+    }
+    Ok((input, name, Some(primaries)))
+}
+
+fn transform(
+    graph: &mut Graph,
+    input: Tex,
+    primaries: Option<Primaries>,
+    kernel: Kernel,
+    request: &Request,
+    outcome: &Outcome,
+) -> Tex {
+    let (space, foreign) = match outcome {
+        Outcome::Known(space) => (Some(*space), None),
+        Outcome::UntoldDisplay => (Some(ColorSpace::SRGB), None),
+        Outcome::Foreign(name) => {
+            (None, Some(graph.add_foreign(Foreign::InConfig(request.config.clone(), name.clone()))))
+        }
+        Outcome::Raw => (None, None),
+    };
+    graph.through_curve(input, primaries.map(ColorSpace::linear), |graph, surface| {
+        let draft = graph.per_pixel(kernel, surface).costly().traits(|traits| {
+            (traits.color.space, traits.foreign) = (space, foreign);
+            // Encoded values are not in proportion to the scene's light.
+            traits.headroom = traits.headroom.filter(|_| space.is_some() && !traits.color.is_encoded());
+        });
+        let is_view = matches!(request.destination, Destination::View { .. });
+        let result = if is_view { draft.display_light(space) } else { draft }.add();
+        graph.repair(result)
+    })
+}
+
+/// `tex` as linear light, if it is in a space that only a config knows. It fails if none does.
+pub fn decoded(graph: &mut Graph, tex: Tex) -> Result<Tex> {
+    match graph.foreign(tex).cloned() {
+        Some(Foreign::InConfig(config, name)) => {
+            let (linear, primaries) = config.gateway(None)?;
+            let request = Request::conversion(config, &linear);
+            let outcome = Outcome::Known(ColorSpace::linear(primaries));
+            let light = transform(graph, tex, None, request.kernel(&name)?.kernel, &request, &outcome);
+            Ok(graph.unchanged(light).glue().traits(|traits| traits.needs_float_range = true).add())
+        }
+        Some(Foreign::Unknown(name)) => Err(Error::new(format!("it is tagged as `{name}`, which no config knows"))
+            .hint("say what it is with --input-space, or set $OCIO to a config that has it")),
+        Some(Foreign::Data) | None => Ok(tex),
+    }
 }

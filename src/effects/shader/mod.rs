@@ -49,16 +49,16 @@ struct Spaces {
 impl Spaces {
     /// The inputs in the shader's space, all with the primaries of the first.
     fn convert(self, graph: &mut Graph, inputs: &[Tex]) -> Vec<Tex> {
-        let first = self.input.convert(graph, inputs[0], false);
+        let first = self.input.convert(graph, inputs[0]);
         let follows_first = graph[first].color.space.is_some() && self.input != Space::Data;
         let convert = |&other: &Tex| {
-            if follows_first { graph.matching(other, first) } else { self.input.convert(graph, other, false) }
+            if follows_first { graph.matching(other, first) } else { self.input.convert(graph, other) }
         };
         [first].into_iter().chain(inputs[1..].iter().map(convert)).collect()
     }
 
     /// What is known of the shader's result, which is little.
-    fn result(self, graph: &Graph, first: Tex) -> impl FnOnce(&mut crate::graph::Traits) + use<> {
+    fn result(self, graph: &mut Graph, first: Tex) -> impl FnOnce(&mut crate::graph::Traits) + use<> {
         let relabel = Space::relabel(self.output, graph, first);
         move |traits| {
             relabel(traits);

@@ -54,6 +54,18 @@ impl Attributes {
         self.get(name)?.to_text().ok().map(decode)
     }
 
+    /// The one byte of an attribute whose value the exr crate might not know.
+    pub fn byte(&self, name: &str) -> Option<u8> {
+        self.0.iter().find(|attribute| attribute.name == name.as_bytes())?.stored.last().copied()
+    }
+
+    /// Adds those of `others` that it does not have.
+    pub fn inherit(&mut self, others: Self) {
+        let lacking: Vec<_> =
+            others.0.into_iter().filter(|other| self.0.iter().all(|own| own.name != other.name)).collect();
+        self.0.extend(lacking);
+    }
+
     pub fn set(&mut self, name: &str, value: AttributeValue) {
         let mut stored = Vec::new();
         attribute::write(name.as_bytes(), &value, &mut stored).expect("writing to memory");

@@ -7,7 +7,7 @@ use exr::meta::attribute::IntegerBounds;
 use rayon::prelude::*;
 
 use super::container::{Container, Part};
-use super::{RECOMPRESS, zip};
+use super::zip;
 use crate::image::buffer::{check_room, resize};
 use crate::image::reader::MAX_DEFLATE_RATIO;
 use crate::{Error, Result};
@@ -35,9 +35,7 @@ pub struct Scratch {
 
 impl<'a> Bands<'a> {
     pub fn new(container: &'a Container, part: &'a Part, max_pixels: u64) -> Result<Self> {
-        if matches!(part.header.compression, Compression::HTJ2K32 | Compression::HTJ2K256) {
-            return Err(Error::new("HTJ2K compression is not supported").hint(RECOMPRESS));
-        }
+        part.check_codec()?;
         if part.is_subsampled() {
             return Err(Error::new("subsampled channels are read only as luminance and chroma, in a file of one part")
                 .hint("convert it first: exrmetrics FILE --convert -o converted.exr"));
@@ -103,6 +101,11 @@ impl<'a> Bands<'a> {
             }
         }
         Ok(&scratch.tiled_rows)
+    }
+
+    /// What [`Self::decode`] last gave for this scratch.
+    pub fn last_decoded<'s>(&self, scratch: &'s Scratch) -> &'s [u8] {
+        if self.part.header.blocks.has_tiles() { &scratch.tiled_rows } else { &scratch.block }
     }
 
     /// Decodes chunk `index`, which must claim to lie at `place`, into `scratch.block`.

@@ -4,9 +4,23 @@ use super::container::Container;
 use super::layers::{Layer, TOP_LEVEL};
 use crate::{Error, Result, text};
 
-/// What renderers call the finished picture, most telling first: Blender, Arnold, Karma, RenderMan, V-Ray, Mitsuba.
-const BEAUTY: &[&str] =
-    &["combined", "beauty", "rgba", "rgb", "c", "cf", "ci", "rgb color", "rgb_color", "image", "color", "final"];
+/// What renderers call the finished picture, most telling first: Blender, Arnold, Karma, RenderMan, V-Ray, Mitsuba,
+/// Unreal.
+const BEAUTY: &[&str] = &[
+    "combined",
+    "beauty",
+    "rgba",
+    "rgb",
+    "c",
+    "cf",
+    "ci",
+    "rgb color",
+    "rgb_color",
+    "image",
+    "color",
+    "final",
+    "finalimage",
+];
 /// Layers that hold measurements, even in channels named for colours.
 const DATA: &[&str] =
     &["n", "p", "z", "uv", "normal", "normals", "position", "depth", "vector", "velocity", "motion", "motionvector"];

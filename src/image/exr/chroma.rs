@@ -12,6 +12,7 @@ use crate::{Error, Result};
 /// Reads `Y`, `RY` and `BY` of a file of one part as RGB.
 pub fn read(container: &Container, roles: &Roles, primaries: Primaries, layout: Layout) -> Result<Pixels> {
     let part = &container.parts[0];
+    part.check_codec()?;
     container.offsets(part)?;
     // The library holds each channel as floats, and the three that it makes of them.
     check_room(

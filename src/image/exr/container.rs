@@ -3,12 +3,13 @@
 use std::io::Seek;
 use std::sync::Arc;
 
+use exr::compression::Compression;
 use exr::meta::MetaData;
 use exr::meta::attribute::{AttributeValue, ChannelDescription, IntegerBounds};
 use exr::meta::header::Header;
 
 use super::attributes::Attributes;
-use super::{MAGIC, flags};
+use super::{MAGIC, RECOMPRESS, flags};
 use crate::image::{Rect, Size, Source};
 use crate::{Error, Result};
 
@@ -26,6 +27,8 @@ pub struct Part {
     /// What the codecs need: channels, compression, windows and tiling.
     pub header: Header,
     pub deep: bool,
+    /// The name of its codec, if we cannot decode that. `header` then names another.
+    pub unread_codec: Option<String>,
     table_offset: u64,
 }
 
@@ -53,9 +56,9 @@ impl Container {
                 _ => attributes.text("type").unwrap_or_default(),
             };
             let tiled = if kind.is_empty() { version & flags::TILED != 0 } else { kind.contains("tile") };
-            let header = codec_header(&attributes, tiled)?;
+            let (header, unread_codec) = header_for_any_codec(&attributes, tiled)?;
             let table_bytes = (header.chunk_count as u64).saturating_mul(8);
-            parts.push(Part { attributes, header, deep: kind.starts_with("deep"), table_offset });
+            parts.push(Part { attributes, header, deep: kind.starts_with("deep"), unread_codec, table_offset });
             table_offset = table_offset.saturating_add(table_bytes);
         }
         Ok(Self { source: source.clone(), parts, multipart })
@@ -102,6 +105,11 @@ impl Part {
         rect(self.header.shared_attributes.display_window)
     }
 
+    pub fn check_codec(&self) -> Result<()> {
+        let refusal = |codec| Err(Error::new(format!("{codec} compression is not supported")).hint(RECOMPRESS));
+        self.unread_codec.as_ref().map_or(Ok(()), refusal)
+    }
+
     pub fn is_subsampled(&self) -> bool {
         self.channels().iter().any(|channel| channel.sampling.area() != 1)
     }
@@ -118,6 +126,25 @@ impl Part {
         let start = self.channels()[..channel].iter().map(bytes).sum();
         start..start + bytes(&self.channels()[channel])
     }
+}
+
+/// The exr crate refuses a whole header for a codec that it does not know, so another of the same chunk height stands in.
+fn header_for_any_codec(attributes: &Attributes, tiled: bool) -> Result<(Header, Option<String>)> {
+    let (name, stand_in) = match attributes.byte("compression") {
+        None | Some(..=9) => return Ok((codec_header(attributes, tiled)?, None)),
+        Some(10) => ("HTJ2K".into(), Compression::DWAB(None)),
+        Some(11) => ("HTJ2K".into(), Compression::PIZ),
+        Some(12) => ("LJ2K".into(), Compression::DWAB(None)),
+        Some(13) => ("ZSTD".into(), Compression::ZIP1),
+        Some(code) => (format!("type {code}"), Compression::ZIP1),
+    };
+    let mut known = attributes.clone();
+    known.set("compression", AttributeValue::Compression(stand_in));
+    let mut header = codec_header(&known, tiled)?;
+    if let Some(AttributeValue::I32(count @ 0..)) = attributes.get("chunkCount") {
+        header.chunk_count = count as usize;
+    }
+    Ok((header, Some(name)))
 }
 
 /// Has the exr crate parse just the attributes that describe the pixels, as if they were a file of one flat part.

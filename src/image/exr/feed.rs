@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::bands::Scratch;
 use super::decode::{Decoder, PartDecoder};
 use crate::image::repair::survey_row;
-use crate::image::{Header, Layout, Survey};
+use crate::image::{Buffer, Coverage, Header, Layout, Survey};
 use crate::{Error, Result};
 
 /// Any thread may decode any band, and more than once.
@@ -15,13 +15,13 @@ pub struct Feed<'a> {
     header: &'a Header,
     part: PartDecoder<'a>,
     layout: Layout,
-    /// For each band, what was found in it and whether it is opaque.
-    findings: Vec<OnceLock<(Survey, bool)>>,
+    /// What was found in each band.
+    findings: Vec<OnceLock<Survey>>,
 }
 
 impl<'a> Feed<'a> {
     /// `None` unless the layer lies in one part of an EXR, in bands whose height is a power of two. The feed
-    /// takes it to be opaque.
+    /// starts out taking it to be opaque.
     pub fn new(stored: Layout, header: &'a Header) -> Option<Self> {
         let decoder = Decoder::new(header.exr.as_ref().filter(|origin| !origin.chroma)?).ok()?;
         let [part] = <[PartDecoder; 1]>::try_from(decoder.parts).ok()?;
@@ -33,12 +33,18 @@ impl<'a> Feed<'a> {
         })
     }
 
-    /// Whether a few bands, from the first to the last, are.
-    pub fn looks_opaque(&self) -> bool {
-        let last = self.findings.len() - 1;
-        [0, last / 3, 2 * last / 3, last].into_par_iter().all(|band| {
-            self.part.bands.decode(band, &mut Scratch::default()).is_ok_and(|stored| self.part.is_opaque(stored))
-        })
+    /// Samples a few bands, from the first to the last, to guess what alpha holds.
+    pub fn guess_coverage(&self) -> Result<Coverage> {
+        let (last, layout) = (self.findings.len() - 1, Layout { channels: 4, ..self.layout });
+        let survey = |band: usize| {
+            let mut scratch = Scratch::default();
+            let stored = self.part.bands.decode(band, &mut scratch)?;
+            let mut rows = Buffer::new(self.rows_in(band) * layout.row_bytes())?;
+            self.part.take(stored, layout, &mut rows);
+            Ok(self.survey(band, layout, &mut rows))
+        };
+        let surveys: Result<Vec<_>> = [0, last / 3, 2 * last / 3, last].into_par_iter().map(survey).collect();
+        Ok(surveys?.into_iter().fold(Survey::default(), Survey::merge).alpha.coverage(false, false))
     }
 
     /// Takes the layer not to be opaque.
@@ -60,21 +66,24 @@ impl<'a> Feed<'a> {
         if !self.part.take(self.part.bands.decode(band, scratch)?, self.layout, rows) {
             return Err(Error::new("the layer is not opaque"));
         }
-        let (Self { layout, header, .. }, mut survey, mut opaque) = (self, Survey::default(), true);
-        let top = header.data_window.y + (band * self.band_rows()) as i64;
-        for (row, y) in rows.chunks_exact_mut(layout.row_bytes()).zip(top..) {
-            survey = survey.merge(survey_row(*layout, row, [header.data_window.x, y]));
-            opaque &= layout.channels == 3 || layout.sample.is_all_ones(&row[3 * layout.line_bytes()..]);
-        }
-        _ = self.findings[band].set((survey, opaque));
+        _ = self.findings[band].set(self.survey(band, self.layout, rows));
         Ok(())
     }
 
-    /// The header that reading the layer whole gives, if every band has been decoded and its opacity was as taken.
+    fn rows_in(&self, band: usize) -> usize {
+        self.band_rows().min(self.layout.size.height - band * self.band_rows())
+    }
+
+    fn survey(&self, band: usize, layout: Layout, rows: &mut [u8]) -> Survey {
+        let window = self.header.data_window;
+        let rows = rows.chunks_exact_mut(layout.row_bytes()).zip(window.y + (band * self.band_rows()) as i64..);
+        rows.map(|(row, y)| survey_row(layout, row, [window.x, y])).fold(Survey::default(), Survey::merge)
+    }
+
+    /// The header that reading the layer whole gives, if every band has been decoded.
     pub fn finish(self) -> Option<Header> {
         let findings: Vec<_> = self.findings.into_iter().map(OnceLock::into_inner).collect::<Option<_>>()?;
-        let is_opaque = findings.iter().all(|(_, opaque)| *opaque);
-        let survey = findings.into_iter().fold(Survey::default(), |above, (band, _)| above.merge(band));
-        (is_opaque == (self.layout.channels == 3)).then(|| Header { survey, ..self.header.clone() })
+        let survey = findings.into_iter().fold(Survey::default(), Survey::merge);
+        Some(Header { coverage: survey.alpha.coverage(false, false), survey, ..self.header.clone() })
     }
 }

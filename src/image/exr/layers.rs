@@ -1,14 +1,18 @@
 //! Groups a file's channels into layers, whichever way its renderer spread them over names and parts.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use exr::meta::attribute::AttributeValue;
 
 use super::attributes::decode;
 use super::container::{Container, Part};
+use crate::{Error, Result, text};
 
 /// What the layer with no name of its own is called.
 pub const TOP_LEVEL: &str = "rgba";
+
+/// The names of channels that stand for red, green and blue in a layer that has none of those. The third may be missing.
+const VECTORS: [[&str; 3]; 5] = [["Y", "RY", "BY"], ["X", "Y", "Z"], ["U", "V", "W"], ["S", "T", "P"], ["0", "1", "2"]];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Channel {
@@ -60,7 +64,7 @@ impl Layer {
     fn find(&self, names: &[&str]) -> Option<Channel> {
         names
             .iter()
-            .find_map(|name| self.channels.iter().find(|channel| channel.name.eq_ignore_ascii_case(name)))
+            .find_map(|name| self.channels.iter().find(|channel| bare(&channel.name).eq_ignore_ascii_case(name)))
             .cloned()
     }
 
@@ -85,23 +89,28 @@ impl Layer {
         self.stem.rsplit('.').next().unwrap_or_default()
     }
 
-    pub fn roles(&self) -> Roles {
+    /// Fails if the names of several channels do not tell which is which.
+    pub fn roles(&self) -> Result<Roles> {
         let alpha = self.find(&["A", "alpha"]);
         let vector = |names: [&str; 3]| {
             Some(names.map(|name| self.find(&[name]))).filter(|found| found[..2].iter().all(Option::is_some))
         };
-        let others = || self.channels.iter().filter(|channel| Some(*channel) != alpha.as_ref()).cloned();
-        let mut colour = Some(self.rgb())
+        let others: Vec<&Channel> = self.channels.iter().filter(|channel| Some(*channel) != alpha.as_ref()).collect();
+        let colour = Some(self.rgb())
             .filter(|rgb| rgb.iter().any(Option::is_some))
-            .or_else(|| vector(["Y", "RY", "BY"]).or(vector(["X", "Y", "Z"])).or(vector(["U", "V", "W"])))
+            .or_else(|| VECTORS.into_iter().find_map(vector))
             .or_else(|| self.find(&["Y", "Z"]).map(|lone| [Some(lone), None, None]))
-            .unwrap_or_else(|| std::array::from_fn(|index| others().nth(index)));
+            .or_else(|| (others.len() < 2).then(|| [others.first().copied().cloned(), None, None]));
+        let mut colour = colour.ok_or_else(|| {
+            Error::new(format!("nothing tells which channel of the layer `{}` is red, green or blue", self.name))
+                .hint(format!("choose one with --layer: {}", text::list(others.iter().map(|channel| &channel.name))))
+        })?;
         match &colour.iter().flatten().cloned().collect::<Vec<_>>()[..] {
-            [] => return Roles { colour: std::array::from_fn(|_| alpha.clone()), alpha: None },
+            [] => return Ok(Roles { colour: std::array::from_fn(|_| alpha.clone()), alpha: None }),
             [lone] => colour = std::array::from_fn(|_| Some(lone.clone())),
             _ => {}
         }
-        Roles { colour, alpha }
+        Ok(Roles { colour, alpha })
     }
 }
 
@@ -114,9 +123,10 @@ pub fn of(container: &Container) -> Vec<Layer> {
     let parts_are_layers = container.parts.len() > 1 && !is_one_layer_in_pieces(container);
     for (part_index, part) in flat_parts() {
         let naming = Naming::new(part, first_view.as_deref(), parts_are_layers);
-        for (index, channel) in part.channels().iter().enumerate() {
-            let full_name = decode(&channel.name);
-            let (prefix, name) = full_name.rsplit_once('.').unwrap_or(("", &full_name));
+        let full_names: Vec<String> = part.channels().iter().map(|channel| decode(&channel.name)).collect();
+        let names = full_names.iter().map(|name| name.to_lowercase()).collect();
+        for (index, full_name) in full_names.iter().enumerate() {
+            let (prefix, name) = split(full_name, &names);
             let layer = naming.layer(prefix);
             let place = *places.entry(layer.name.clone()).or_insert(layers.len());
             if place == layers.len() {
@@ -126,6 +136,22 @@ pub fn of(container: &Container) -> Vec<Layer> {
         }
     }
     layers
+}
+
+/// A channel's name without the brackets that some renderers put round it, as in `[red]`.
+fn bare(name: &str) -> &str {
+    name.trim_start_matches('[').trim_end_matches(']')
+}
+
+/// A channel's layer and its own name. They are joined by a dot, or by an underscore as in `beauty_R`, which counts
+/// only if the part's `names`, in lower case, hold a whole set of that kind.
+fn split<'a>(full_name: &'a str, names: &HashSet<String>) -> (&'a str, &'a str) {
+    let is_in_set = |&(prefix, name): &(&str, &str)| {
+        let sets: [&[&str]; 3] = [&["r", "g", "b", "a"], &["red", "green", "blue", "alpha"], &["x", "y", "z"]];
+        let has = |member: &&str| names.contains(&format!("{}_{member}", prefix.to_lowercase()));
+        sets.iter().any(|set| set.contains(&&*name.to_lowercase()) && set[..3].iter().all(has))
+    };
+    full_name.rsplit_once('_').filter(is_in_set).or_else(|| full_name.rsplit_once('.')).unwrap_or(("", full_name))
 }
 
 /// Whether plain `R`, `G` and `B` each stand once, and not all in one part.

@@ -6,16 +6,19 @@ mod bands;
 mod beauty;
 mod chroma;
 mod container;
+mod contents;
 mod decode;
 mod feed;
 mod layers;
 mod read;
+mod tags;
 mod write;
 mod zip;
 
 pub use bands::Scratch as FeedScratch;
+pub use contents::{LayerInfo, contents};
 pub use feed::Feed;
-pub use read::{LayerInfo, Origin, contents, describe, read};
+pub use read::{Origin, describe, note_meaning, read};
 pub use write::write;
 
 use exr::meta::attribute::SampleType;

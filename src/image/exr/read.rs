@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use exr::meta::attribute::AttributeValue;
-use serde::Serialize;
-
-use super::attributes::Attributes;
 use super::container::Container;
 use super::decode::Decoder;
 use super::layers::{self, Roles};
-use super::{beauty, chroma, sample_of};
-use crate::color::{ColorSpace, ColorState, Primaries};
-use crate::image::{Header, Layout, Pixels, ReadOptions, Rect, Sample, Size, Source, Survey};
+use super::{beauty, chroma, sample_of, tags};
+use crate::color::{ColorOrigin, ColorSpace, ColorState, ColorTag, Foreign, Primaries};
+use crate::image::{Header, Layout, Pixels, ReadOptions, Rect, Sample, Source};
 use crate::{Error, Result};
 
 /// Where in which EXR an image came from.
@@ -20,13 +16,16 @@ pub struct Origin {
     pub(super) container: Arc<Container>,
     pub(super) roles: Roles,
     pub(super) chroma: bool,
-    /// What the other layers are in.
-    pub(super) space: Option<ColorSpace>,
+    /// What the numbers were taken to be, and so what those of the other layers are.
+    pub(super) meaning: (Option<ColorSpace>, Option<Foreign>),
+    /// The tag of an output for which the file's own tags still hold. There is none if they were overruled.
+    pub(super) tag: Option<ColorTag>,
     pub(super) data_window: Rect,
     pub(super) max_pixels: u64,
     /// Whether the layer holds measurements, such as depth, rather than light.
     pub is_data: bool,
-    pub is_only_layer: bool,
+    /// Whether another layer of light shares its part, and so its tags.
+    pub(super) shares_tags: bool,
     /// Whether the image is known to hold just what was read.
     pub is_untouched: bool,
 }
@@ -34,13 +33,14 @@ pub struct Origin {
 pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let (layout, header) = describe(source, options)?;
     let origin @ Origin { container, roles, chroma, .. } = header.exr.as_ref().expect("it describes an EXR");
+    let primaries = options.space.or(header.tag.space()).map_or(Primaries::REC709, |space| space.primaries);
     let pixels = match chroma {
         false => Decoder::new(origin)?.decode(layout)?,
         true if container.multipart => {
             return Err(Error::new("luminance and chroma are read only from a file of one part")
                 .hint("split it first: exrmultipart -separate -i FILE -o part"));
         }
-        true => chroma::read(container, roles, header.color.primaries(), layout)?,
+        true => chroma::read(container, roles, primaries, layout)?,
     };
     Ok((pixels, header))
 }
@@ -50,7 +50,7 @@ pub fn describe(source: &Arc<Source>, options: &ReadOptions) -> Result<(Layout, 
     let container = Container::open(source)?;
     let layers = layers::of(&container);
     let layer = beauty::choose(&container, &layers, options.layer.as_deref())?;
-    let roles = layer.roles();
+    let roles = layer.roles()?;
     let parts = roles.parts();
     let first = &container.parts[*parts.first().expect("a layer has channels")];
     let data_window =
@@ -64,85 +64,41 @@ pub fn describe(source: &Arc<Source>, options: &ReadOptions) -> Result<(Layout, 
         channels: 3 + usize::from(roles.alpha.is_some()),
         sample: samples.max().unwrap_or(Sample::F32),
     };
-    let (color, color_origin) = color_of(&first.attributes, &container.parts[0].attributes);
-
-    let pixel_aspect = first.attributes.get("pixelAspectRatio").and_then(|aspect| aspect.to_f32().ok());
-    let header = Header {
+    let mut header = Header {
         data_window,
         display_window: first.display_window(),
-        pixel_aspect: pixel_aspect.filter(|aspect| aspect.is_normal() && *aspect > 0.0).unwrap_or(1.0),
-        color,
-        color_origin,
         declares_alpha: roles.alpha.is_some(),
-        survey: Survey::default(),
         layer: Some(layer.name.clone()),
         details: vec![("compression", first.header.compression.to_string().replace(" compression", ""))],
-        exr: Some(Origin {
-            roles,
-            chroma: layer.has_chroma(),
-            space: options.space.or(color.space),
-            data_window,
-            max_pixels: options.max_pixels,
-            is_data: beauty::is_data(&layer),
-            is_only_layer: layers.len() == 1,
-            is_untouched: false,
-            container: Arc::new(container),
-        }),
+        ..Header::new(layout.size, ColorState::premultiplied(ColorSpace::LINEAR_REC709))
     };
+    tags::read(&first.attributes, &container.parts[0].attributes, &mut header);
+    let mut neighbours = layers.iter().filter(|other| other.name != layer.name && !beauty::is_data(other));
+    header.exr = Some(Origin {
+        shares_tags: neighbours.any(|other| other.channels.iter().any(|channel| parts.contains(&channel.part))),
+        roles,
+        chroma: layer.has_chroma(),
+        meaning: (None, None),
+        tag: None,
+        data_window,
+        max_pixels: options.max_pixels,
+        is_data: beauty::is_data(&layer),
+        is_untouched: false,
+        container: Arc::new(container),
+    });
     Ok((layout, header))
 }
 
-/// The colour tags of a part. Those that it lacks it takes from the file's first part.
-fn color_of(own: &Attributes, first: &Attributes) -> (ColorState, &'static str) {
-    let id = own.text("colorInteropID").or_else(|| first.text("colorInteropID")).unwrap_or_default();
-    if let Some(space) = ColorSpace::from_interop_id(&id) {
-        return (
-            ColorState { display_light: id.ends_with("_display"), ..ColorState::premultiplied(space) },
-            "colorInteropID",
-        );
-    }
-    let primaries = match own.get("chromaticities").or_else(|| first.get("chromaticities")) {
-        Some(AttributeValue::Chromaticities(tag)) => {
-            Primaries::from_file([tag.red, tag.green, tag.blue, tag.white].map(|xy| [xy.x().into(), xy.y().into()]))
+/// Lets an EXR's origin remember what its numbers were decided to mean, for when the file is written again.
+pub fn note_meaning(header: &mut Header) {
+    let Some(origin) = &mut header.exr else { return };
+    let ColorState { space, display_light, .. } = header.color;
+    origin.meaning = (space, header.foreign.clone());
+    origin.tag = match header.color_origin {
+        ColorOrigin::Assumed => Some(ColorTag::None),
+        ColorOrigin::Tag(_) => {
+            space.map(|space| ColorTag::Space { space, display_light }).or(header.foreign.as_ref().map(Foreign::tag))
         }
-        _ => None,
+        ColorOrigin::Given | ColorOrigin::FileRule | ColorOrigin::SceneLinear => None,
     };
-    let named = own.text("oiio:ColorSpace").and_then(|name| name.parse::<ColorSpace>().ok());
-    let (space, origin) = match (primaries, named.filter(|space| *space == ColorSpace::linear(space.primaries))) {
-        (Some(primaries), _) => (ColorSpace::linear(primaries), "chromaticities"),
-        (None, Some(space)) => (space, "oiio:ColorSpace"),
-        (None, None) => (ColorSpace::LINEAR_REC709, "assumed"),
-    };
-    (ColorState::premultiplied(space), origin)
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct LayerInfo {
-    pub name: String,
-    pub channels: Vec<String>,
-}
-
-/// What the headers alone tell.
-pub struct Contents {
-    pub size: Size,
-    pub layers: Vec<LayerInfo>,
-    /// Why no layer would be read unless one is named.
-    pub no_default: Option<Error>,
-}
-
-pub fn contents(source: &Arc<Source>) -> Result<Contents> {
-    let container =
-        crate::error::contain(|| Container::open(source)).map_err(|error| error.hint(crate::image::reader::DAMAGED))?;
-    let layers = layers::of(&container);
-    Ok(Contents {
-        size: container.parts[0].display_window().size,
-        no_default: beauty::choose(&container, &layers, None).err(),
-        layers: layers
-            .into_iter()
-            .map(|layer| LayerInfo {
-                name: layer.name,
-                channels: layer.channels.into_iter().map(|channel| channel.name).collect(),
-            })
-            .collect(),
-    })
 }

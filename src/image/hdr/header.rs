@@ -18,6 +18,9 @@ pub struct Preamble {
     pub right_to_left: bool,
     pub bottom_up: bool,
     pub primaries: Option<Primaries>,
+    /// Whether the pixels are CIE XYZ, whose white is that of equal energy.
+    pub is_xyz: bool,
+    pub interop_id: String,
     /// The gain that has already been applied to the pixels.
     pub exposure: Option<f64>,
     pub pixel_aspect: f64,
@@ -28,15 +31,14 @@ pub struct Preamble {
 impl Preamble {
     pub fn parse(file: &[u8]) -> Result<Self> {
         let (mut primaries, mut exposure, mut pixel_aspect, mut xyz) = (None, None, 1.0, false);
-        let mut len = 0;
+        let (mut len, mut interop_id) = (0, String::new());
         for line in
             file.split_inclusive(|&byte| byte == b'\n').take_while(|line| line.ends_with(b"\n") && !line.contains(&0))
         {
             len += line.len();
             let line = String::from_utf8_lossy(line);
-            if let Some(mut preamble) = Self::from_resolution(&line) {
-                preamble.primaries = if xyz { Some(Primaries::XYZ) } else { primaries };
-                return Ok(Self { exposure, pixel_aspect, len, ..preamble });
+            if let Some(preamble) = Self::from_resolution(&line) {
+                return Ok(Self { primaries, is_xyz: xyz, interop_id, exposure, pixel_aspect, len, ..preamble });
             }
             // An indented line is a record of an earlier file's header, so it must not match.
             let Some((key, value)) = line.split_once('=') else { continue };
@@ -49,6 +51,7 @@ impl Preamble {
                     primaries = Primaries::from_file([[rx, ry], [gx, gy], [bx, by], [wx, wy]])
                 }
                 ("FORMAT", _) => xyz = value.contains("xyze"),
+                ("colorInteropID", _) => interop_id = value.into(),
                 _ => {}
             }
         }
@@ -69,6 +72,8 @@ impl Preamble {
             right_to_left: x == "-X",
             bottom_up: y == "+Y",
             primaries: None,
+            is_xyz: false,
+            interop_id: String::new(),
             exposure: None,
             pixel_aspect: 1.0,
             len: 0,

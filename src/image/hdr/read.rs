@@ -2,36 +2,49 @@
 
 use std::io::ErrorKind::UnexpectedEof;
 
-use positioned_io::ReadAt;
-
 use super::header::Preamble;
 use super::{EXPONENT_BIAS, RUN_WIDTHS};
-use crate::color::{ColorSpace, ColorState, Primaries};
-use crate::image::{Buffer, Header, Layout, Pixels, Sample, Size, Source};
+use crate::color::{BRADFORD, ColorSpace, ColorState, ColorTag, Primaries, adapt};
+use crate::image::{Header, Layout, Pixels, ReadOptions, Sample, Size, Source};
 use crate::{Error, Result};
 
 const MAX_HEADER_BYTES: u64 = 1 << 18;
+/// Radiance counts XYZ in lumens and RGB, which is what we write, in watts.
+const LUMENS_PER_WATT: f64 = 179.0;
 
-pub fn read(source: &Source, max_pixels: u64) -> Result<(Pixels, Header)> {
+pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let preamble = Preamble::parse(&source.read(0, source.len().min(MAX_HEADER_BYTES))?)?;
-    let stored = preamble.stored.within(max_pixels)?;
-    let mut body = Buffer::new(source.len() as usize - preamble.len)?;
-    source.read_exact_at(preamble.len as u64, &mut body)?;
+    let stored = preamble.stored.within(options.max_pixels)?;
+    let body = source.read_buffer(preamble.len as u64, source.len() as usize - preamble.len)?;
     let mut rgbe = Pixels::allocate(Layout { size: stored, channels: 4, sample: Sample::U8 })?;
     let mut rest = &body[..];
     for row in rgbe.bytes_mut().chunks_exact_mut(4 * stored.width) {
         read_scan_line(&mut rest, row)?;
     }
 
-    let pixels = to_floats(&rgbe, &preamble)?;
-    let space = ColorSpace::linear(preamble.primaries.unwrap_or(Primaries::REC709));
-    let origin = if preamble.primaries.is_some() { "header" } else { "assumed" };
-    let header = Header {
-        pixel_aspect: preamble.pixel_aspect as f32,
-        details: preamble.exposure.iter().map(|gain| ("exposure", gain.to_string())).collect(),
-        ..Header::new(pixels.size(), ColorState::premultiplied(space), origin)
-    };
+    let mut pixels = to_floats(&rgbe, &preamble)?;
+    let mut header = Header::new(pixels.size(), ColorState::premultiplied(ColorSpace::LINEAR_REC709));
+    header.pixel_aspect = preamble.pixel_aspect as f32;
+    header.details.extend(preamble.exposure.map(|gain| ("exposure", gain.to_string())));
+    header.metadata.exposure = preamble.exposure;
+    if preamble.is_xyz && options.space.is_none() {
+        pixels = under_d65(&pixels)?;
+        header.metadata.exposure = Some(preamble.exposure.unwrap_or(1.0) * LUMENS_PER_WATT);
+        header.offer_tag("header", ColorTag::of(ColorSpace::linear(Primaries::XYZ)));
+    }
+    let space = preamble.primaries.map(ColorSpace::linear);
+    header.offer_tag("header", space.map_or_else(|| ColorTag::from_interop_id(&preamble.interop_id), ColorTag::of));
     Ok((pixels, header))
+}
+
+/// Adapts XYZ from Radiance's white of equal energy to the D65 that XYZ has everywhere else in postfx.
+fn under_d65(pixels: &Pixels) -> Result<Pixels> {
+    let adaptation = adapt(BRADFORD, [1.0; 3], Primaries::XYZ.adopted_white());
+    pixels.recoloured(3, |stored, adapted| {
+        for (stored, adapted) in stored.as_chunks::<3>().0.iter().zip(adapted.as_chunks_mut().0) {
+            *adapted = (adaptation * stored.map(f64::from)).map(|value| value as f32);
+        }
+    })
 }
 
 fn take<'a>(rest: &mut &'a [u8], len: usize) -> Result<&'a [u8]> {

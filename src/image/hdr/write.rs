@@ -6,14 +6,21 @@ use rayon::prelude::*;
 
 use super::{EXPONENT_BIAS, RUN_WIDTHS};
 use crate::image::writer::strips;
-use crate::image::{Image, Pixels};
+use crate::image::{Image, Pixels, metadata};
+use crate::text::printable;
 
 pub fn write(image: &Image, stamp: &str) -> Vec<Vec<u8>> {
     let size = image.size();
     let mut header = format!("#?RADIANCE\nSOFTWARE={stamp}\nFORMAT=32-bit_rle_rgbe\n");
-    if let Some(space) = image.header.color.space {
+    if let Some(space) = image.header.tag.space() {
         let numbers: Vec<_> = space.primaries.0.as_flattened().iter().map(|value| format!("{value:.5}")).collect();
         let _ = writeln!(header, "PRIMARIES={}", numbers.join(" "));
+    }
+    if let Some(description) = metadata::description_of(&image.header.tag) {
+        let _ = writeln!(header, "{}", printable(&description));
+    }
+    if let Some(gain) = image.header.metadata.exposure {
+        let _ = writeln!(header, "EXPOSURE={gain}");
     }
     if image.header.pixel_aspect != 1.0 {
         let _ = writeln!(header, "PIXASPECT={}", 1.0 / image.header.pixel_aspect);

@@ -3,6 +3,7 @@
 mod deflate;
 mod filter;
 mod huffman;
+mod light_level;
 mod quick;
 mod read;
 mod strips;
@@ -10,6 +11,9 @@ mod write;
 
 pub use read::read;
 pub use write::{renew_stamp_crc, write};
+
+/// The keyword of the text that names a colour space which no other chunk can.
+const INTEROP_ID: &str = "colorInteropID";
 
 /// Between PNG's big-endian 16-bit samples and the machine's.
 fn swap_to_big_endian(samples: &mut [u8]) {

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use zlib_rs::adler32::adler32_combine;
 
-use super::{chunk_pieces, deflate, strips};
+use super::{INTEROP_ID, chunk_pieces, deflate, light_level, strips};
 use crate::Result;
 use crate::color::{ColorSpace, Transfer};
 use crate::image::encode::zlib;
-use crate::image::{Compression, Image, icc};
+use crate::image::metadata::INCHES_PER_METRE;
+use crate::image::{Compression, Header, Image, Metadata, icc};
 
 const STAMP_KEYWORD: &[u8] = b"postfx\0";
 
@@ -44,14 +45,38 @@ fn header(image: &Image, channels: usize) -> Result<Vec<u8>> {
     let size = numbers(layout.size.sides().map(|side| side as u32));
     let mut head = b"\x89PNG\r\n\x1a\n".to_vec();
     head.extend(chunk(b"IHDR", &[size, vec![depth, color_type, 0, 0, 0]].concat()));
-    if let Some(space) = image.header.color.space {
+    let Header { tag, pixel_aspect, metadata: Metadata { dpi, artist, copyright, .. }, .. } = &image.header;
+    if let Some(space) = tag.space() {
         head.extend(color_chunks(image, space)?);
+        head.extend(hdr_chunks(image, space));
     }
-    if image.header.pixel_aspect != 1.0 {
-        let density = numbers([10_000, (image.header.pixel_aspect * 1e4).round() as u32]);
-        head.extend(chunk(b"pHYs", &[density, vec![0]].concat()));
+    if dpi.is_some() || *pixel_aspect != 1.0 {
+        let across = dpi.map_or(10_000.0, |dpi| dpi * INCHES_PER_METRE);
+        let density = numbers([across, across * f64::from(*pixel_aspect)].map(|density| density.round() as u32));
+        head.extend(chunk(b"pHYs", &[density, vec![dpi.is_some().into()]].concat()));
+    }
+    let id = tag.interop_id().filter(|_| tag.space().is_none());
+    for (keyword, text) in [("Author", artist), ("Copyright", copyright), (INTEROP_ID, &id)] {
+        head.extend(text.iter().flat_map(|text| match text.is_ascii() {
+            true => chunk(b"tEXt", format!("{keyword}\0{text}").as_bytes()),
+            false => chunk(b"iTXt", format!("{keyword}\0\0\0\0\0{text}").as_bytes()),
+        }));
     }
     Ok(head)
+}
+
+/// The display that an HDR picture was made for, if that is known, and how bright a PQ picture is.
+fn hdr_chunks(image: &Image, space: ColorSpace) -> Vec<u8> {
+    let luminances = |nits: [f64; 2]| numbers(nits.map(|nits| (nits * 1e4).round() as u32));
+    let mastering = image.header.mastering.filter(|_| !space.cicp().contains(&None)).map(|display| {
+        let chromaticities =
+            display.primaries.0.as_flattened().iter().flat_map(|xy| ((xy * 5e4).round() as u16).to_be_bytes());
+        // The darkest is the least that the chunk can say, since ACES 2.0 goes down to black.
+        chunk(b"mDCV", &chromaticities.chain(luminances([display.peak_nits, 1e-4])).collect::<Vec<_>>())
+    });
+    let levels =
+        (space.transfer == Transfer::Pq).then(|| chunk(b"cLLI", &luminances(light_level::measure(&image.pixels))));
+    [mastering, levels].into_iter().flatten().flatten().collect()
 }
 
 /// The most widely understood chunks that say exactly what the colours are.
@@ -66,13 +91,14 @@ fn color_chunks(image: &Image, space: ColorSpace) -> Result<Vec<u8>> {
     if space == ColorSpace::SRGB {
         return Ok([chunk(b"sRGB", &[0]), power(2.2)].concat());
     }
-    let code_points = space.cicp().map(|[primaries, transfer]| chunk(b"cICP", &[primaries, transfer, 0, 1]));
+    let [primaries, transfer] = space.cicp();
+    let code_points = primaries.zip(transfer).map(|(primaries, transfer)| chunk(b"cICP", &[primaries, transfer, 0, 1]));
     let fits_chrm = chromaticities.iter().all(|&[x, y]| x >= 0.0 && y > 0.0 && x + y <= 1.0 + 1e-9);
     let fallback = match space.transfer.exponent() {
         Some(exponent) if fits_chrm => power(exponent.into()),
         None if space.transfer != Transfer::Srgb && code_points.is_some() => Vec::new(),
         _ => {
-            let profile = icc::profile_of(image.header.color)?.unwrap_or_default();
+            let profile = icc::profile_of(&image.header.tag)?.unwrap_or_default();
             chunk(b"iCCP", &[b"ICC profile\0\0", &zlib(&mut Compression::Fast.deflater(), &profile)[..]].concat())
         }
     };

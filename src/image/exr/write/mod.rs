@@ -1,16 +1,19 @@
 //! Writes an image into the place of the layer that it came from, or as a new file.
 
+mod kept;
 mod names;
 mod part;
+mod retag;
 
-use exr::meta::attribute::{AttributeValue, ChannelDescription, Chromaticities, SampleType};
+use exr::meta::attribute::{AttributeValue, ChannelDescription, SampleType};
 
 use super::Origin;
 use super::attributes::{Attributes, decode, encode};
-use super::bands::Bands;
-use super::container::{Container, Part};
-use crate::image::{Buffer, Encode, Image, Sample};
+use super::container::Part;
+use super::tags::set_metadata;
+use crate::image::{Encode, Header, Image, Sample};
 use crate::{Error, Result};
+use kept::Kept;
 use names::{Named, placed_names, plain_names};
 use part::{Channels, Values, WrittenPart, assemble, copy_part, encode_part};
 
@@ -27,9 +30,7 @@ pub fn write(image: &Image, settings: &Encode, stamp: &str) -> Result<Vec<Vec<u8
         origin => vec![alone(image, origin.as_ref(), settings)?],
     };
     for part in &mut parts {
-        let own_id = part.attributes.text("colorInteropID").filter(|_| part.is_copy);
-        tag(&mut part.attributes, image);
-        own_id.iter().for_each(|id| part.attributes.set_text("colorInteropID", id));
+        part.attributes.set("pixelAspectRatio", AttributeValue::F32(image.header.pixel_aspect));
         part.attributes = part.attributes.filtered(|name| name != "postfx");
     }
     parts[0].attributes.set_text("postfx", stamp);
@@ -74,15 +75,19 @@ fn alone(image: &Image, origin: Option<&Origin>, settings: &Encode) -> Result<Wr
             plain_names(image, "", origin.roles.alpha.is_some())
         };
     }
+    retag::alone(&mut attributes, &image.header);
+    set_metadata(&mut attributes, &image.header.metadata);
     let channels = names.into_iter().map(|named| result_channel(image, named)).collect();
     encode_part(image, &attributes, channels, image.header.data_window, None, settings)
 }
 
 fn among_other_layers(image: &Image, origin: &Origin, settings: &Encode) -> Result<Vec<WrittenPart>> {
     let container = &*origin.container;
-    let same_size = image.header.data_window == origin.data_window
-        && image.header.display_window == container.parts[0].display_window();
-    if !same_size || image.header.color.space != origin.space {
+    let Header { data_window, display_window, color, foreign, .. } = &image.header;
+    let (_, first) = origin.roles.channels().next().expect("a layer has channels");
+    let same_size = data_window.union(origin.data_window) == *data_window
+        && *display_window == container.parts[first.part].display_window();
+    if !same_size || (color.space, foreign.clone()) != origin.meaning {
         let change = if same_size { "colour space" } else { "size" };
         return Err(Error::new(format!(
             "the result has a new {change}, so the input's other layers no longer fit beside it"
@@ -103,45 +108,18 @@ fn among_other_layers(image: &Image, origin: &Origin, settings: &Encode) -> Resu
                 .hint(DROP_LAYERS));
         }
         let mut channels: Channels = names.into_iter().map(|named| result_channel(image, named.clone())).collect();
-        channels.extend(kept.into_iter().map(|(index, channel)| (channel.clone(), Values::Kept(part.line(index)))));
-        let old_rows = decode_part(container, part, origin.max_pixels)?;
-        encode_part(
-            image,
-            &part.attributes,
-            channels,
-            part.data_window(),
-            Some((&old_rows, part.row_bytes())),
-            settings,
-        )
+        channels.extend(kept.into_iter().map(|(index, channel)| (channel.clone(), Values::Kept(index))));
+        // A glow may have spread past the old window.
+        let window = if *data_window == origin.data_window { part.data_window() } else { *data_window };
+        let kept = Kept::new(container, part, origin.max_pixels)?;
+        encode_part(image, &part.attributes, channels, window, Some(&kept), settings)
     };
-    container.parts.iter().enumerate().map(write_part).collect()
+    let mut parts: Vec<_> = container.parts.iter().enumerate().map(write_part).collect::<Result<_>>()?;
+    retag::among_other_layers(&mut parts, &image.header, origin);
+    Ok(parts)
 }
 
 fn result_channel(image: &Image, named: Named) -> (ChannelDescription, Values) {
     let sample_type = if image.pixels.layout().sample == Sample::F16 { SampleType::F16 } else { SampleType::F32 };
     (ChannelDescription::new(encode(&named.name), sample_type, false), Values::Result(named.role))
-}
-
-fn decode_part(container: &Container, part: &Part, max_pixels: u64) -> Result<Buffer> {
-    let bands = Bands::new(container, part, max_pixels)?;
-    let mut rows = Buffer::new(part.row_bytes() * part.data_window().size.height)?;
-    bands.fill(&mut rows, part.row_bytes(), |stored, rows| {
-        rows.copy_from_slice(stored);
-        true
-    })?;
-    Ok(rows)
-}
-
-/// Sets the attributes that all parts must share.
-fn tag(attributes: &mut Attributes, image: &Image) {
-    let color = image.header.color;
-    *attributes =
-        attributes.filtered(|name| name != "chromaticities" && name != "adoptedNeutral" || color.space.is_some());
-    attributes.set("pixelAspectRatio", AttributeValue::F32(image.header.pixel_aspect));
-    let id = color.space.and_then(|space| space.interop_id(color.display_light));
-    attributes.set_text("colorInteropID", id.as_deref().unwrap_or("unknown"));
-    if let Some(space) = color.space {
-        let [red, green, blue, white] = space.primaries.0.map(|[x, y]| (x as f32, y as f32).into());
-        attributes.set("chromaticities", AttributeValue::Chromaticities(Chromaticities { red, green, blue, white }));
-    }
 }

@@ -30,7 +30,8 @@ pub fn placed_names(image: &Image, origin: &Origin) -> Vec<Named> {
         })
         .collect();
     let Named { part, name, .. } = names[0].clone();
-    let prefix = &name[..name.rfind('.').map_or(0, |dot| dot + 1)];
+    let (_, first) = origin.roles.channels().next().expect("a layer has channels");
+    let prefix = name.strip_suffix(&first.name).unwrap_or_default();
     let is_grey = |y| (1..3).all(|channel| image.pixels.line(y, channel) == image.pixels.line(y, 0));
     let still_grey = origin.roles.is_grey() && (0..image.size().height).all(is_grey);
     if still_grey {

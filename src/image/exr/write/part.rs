@@ -4,6 +4,7 @@ use exr::compression::Compression as Codec;
 use exr::meta::attribute::{AttributeValue, BlockType, ChannelDescription, ChannelList, IntegerBounds, LineOrder};
 use rayon::prelude::*;
 
+use super::kept::{Kept, LastBand};
 use crate::Result;
 use crate::image::exr::attributes::Attributes;
 use crate::image::exr::container::{Container, Part, bounds, codec_header};
@@ -12,16 +13,8 @@ use crate::image::writer::strips;
 use crate::image::{Buffer, Compression, Encode, Image, Rect};
 
 /// Attributes that describe the old pixels or how they were stored.
-const STALE: &[&str] = &[
-    "preview",
-    "tiles",
-    "type",
-    "chunkCount",
-    "dwaCompressionLevel",
-    "acesImageContainerFlag",
-    "oiio:ColorSpace",
-    "oiio:SHA-1",
-];
+const STALE: &[&str] =
+    &["preview", "tiles", "type", "chunkCount", "dwaCompressionLevel", "acesImageContainerFlag", "oiio:SHA-1"];
 
 pub struct WrittenPart {
     pub attributes: Attributes,
@@ -36,8 +29,8 @@ pub struct WrittenPart {
 pub enum Values {
     /// This channel of the image.
     Result(usize),
-    /// This stretch of each of the old part's rows.
-    Kept(std::ops::Range<usize>),
+    /// This channel of the old part.
+    Kept(usize),
 }
 
 pub type Channels = Vec<(ChannelDescription, Values)>;
@@ -53,13 +46,13 @@ pub fn copy_part(container: &Container, part: &Part) -> Result<WrittenPart> {
     Ok(WrittenPart { attributes, chunks, deep: part.deep, is_copy: true })
 }
 
-/// Encodes `window` as scan lines. `old` is the rows that kept channels come from, and the length of one.
+/// Encodes `window` as scan lines.
 pub fn encode_part(
     image: &Image,
     attributes: &Attributes,
     mut channels: Channels,
     window: Rect,
-    old: Option<(&[u8], usize)>,
+    kept: Option<&Kept>,
     settings: &Encode,
 ) -> Result<WrittenPart> {
     channels.sort_by(|a, b| a.0.name.as_slice().cmp(b.0.name.as_slice()));
@@ -82,18 +75,21 @@ pub fn encode_part(
     let columns = place.x as usize * layout.sample.bytes()..place.right() as usize * layout.sample.bytes();
     let mut opaque = Buffer::new(columns.len())?;
     layout.sample.fill(&mut opaque, 1.0);
-    let (old_rows, old_row_bytes) = old.unwrap_or_default();
-    let encode_chunk = |deflater: &mut libdeflater::Compressor, rows: std::ops::Range<usize>| {
+    let encode_chunk = |(deflater, last_band): &mut (libdeflater::Compressor, LastBand),
+                        rows: std::ops::Range<usize>| {
         let area = IntegerBounds::new((0, rows.start as i32), (window.size.width, rows.len()));
-        let mut block = Vec::with_capacity(area.size.area() * header.channels.bytes_per_pixel);
+        let mut block = Vec::new();
+        block.try_reserve_exact(area.size.area() * header.channels.bytes_per_pixel).map_err(std::io::Error::from)?;
         for (y, (_, values)) in rows.clone().flat_map(|y| channels.iter().map(move |channel| (y, channel))) {
-            block.extend_from_slice(match values {
-                Values::Result(role) if *role < layout.channels => {
-                    &image.pixels.line(place.y as usize + y, *role)[columns.clone()]
+            match *values {
+                Values::Result(role) if role < layout.channels => {
+                    block.extend_from_slice(&image.pixels.line(place.y as usize + y, role)[columns.clone()])
                 }
-                Values::Result(_) => &opaque,
-                Values::Kept(line) => &old_rows[y * old_row_bytes..][line.clone()],
-            });
+                Values::Result(_) => block.extend_from_slice(&opaque),
+                Values::Kept(channel) => {
+                    kept.expect("they come from a part").append(channel, window, y, last_band, &mut block)?
+                }
+            }
         }
         let packed = match codec {
             Codec::ZIP1 | Codec::ZIP16 => zip::deflate(deflater, &block),
@@ -103,7 +99,8 @@ pub fn encode_part(
         Ok([&top.to_le_bytes()[..], &(packed.len() as u32).to_le_bytes(), &packed].concat())
     };
     let chunks = strips(window.size.height, codec.scan_lines_per_block())
-        .map_init(|| settings.compression.deflater(), encode_chunk);
+        .with_min_len(kept.map_or(1, |kept| 2 * kept.band_rows().div_ceil(codec.scan_lines_per_block())))
+        .map_init(|| (settings.compression.deflater(), LastBand::default()), encode_chunk);
     Ok(WrittenPart { chunks: chunks.collect::<Result<_>>()?, attributes, deep: false, is_copy: false })
 }
 

@@ -1,63 +1,19 @@
-//! TIFF: its tags, and writing it on all threads.
+//! Writes a TIFF on all threads.
 
 use std::io::Cursor;
 
 use rayon::prelude::*;
-use tiff::ColorType;
-use tiff::decoder::{Decoder, ifd::Value};
 use tiff::encoder::{Rational, TiffEncoder};
 use tiff::tags::{
     CompressionMethod, ExtraSamples, PhotometricInterpretation, Predictor, ResolutionUnit, SampleFormat, Tag, Type,
 };
 
-use super::encode::zlib;
-use super::photo::Tags;
-use super::writer::{interleaved, strips};
-use super::{Buffer, Compression, Image, Layout, Pixels, Sample, Size, Source, icc};
+use crate::image::encode::zlib;
+use crate::image::writer::{interleaved, strips};
+use crate::image::{Compression, Image, Metadata, Sample, icc, metadata};
 use crate::{Error, Result};
 
 const STRIP_ROWS: usize = 32;
-
-pub fn tags(source: &Source) -> Result<Tags> {
-    let mut decoder = Decoder::new(source.stream()).map_err(Error::new)?;
-    let extra = decoder.get_tag_u16_vec(Tag::ExtraSamples).unwrap_or_default();
-    let mut density = |tag| match decoder.find_tag(tag) {
-        Ok(Some(Value::Rational(pixels, length))) => pixels as f32 / length as f32,
-        _ => 1.0,
-    };
-    let pixel_aspect = density(Tag::YResolution) / density(Tag::XResolution);
-    Ok(Tags {
-        premultiplied: extra.first() == Some(&ExtraSamples::AssociatedAlpha.to_u16()),
-        pixel_aspect: pixel_aspect.is_normal().then_some(pixel_aspect),
-        profile: decoder.get_tag_u8_vec(Tag::IccProfile).ok(),
-    })
-}
-
-/// Reads half floats and grey floats, which the image crate refuses. `None` for any other TIFF.
-pub fn read_unusual_floats(source: &Source, max_pixels: u64) -> Result<Option<Pixels>> {
-    let mut decoder =
-        Decoder::new(source.stream()).map_err(Error::new)?.with_limits(tiff::decoder::Limits::unlimited());
-    let mut first_of = |tag| decoder.get_tag_u16_vec(tag).ok().and_then(|values| values.first().copied());
-    let is_chunky_float = first_of(Tag::SampleFormat) == Some(SampleFormat::IEEEFP.to_u16())
-        && first_of(Tag::PlanarConfiguration) != Some(2);
-    let (stored_channels, sample) = match decoder.colortype() {
-        _ if !is_chunky_float => return Ok(None),
-        Ok(ColorType::Gray(32)) => (1, Sample::F32),
-        Ok(ColorType::Gray(16)) => (1, Sample::F16),
-        Ok(ColorType::RGB(16)) => (3, Sample::F16),
-        Ok(ColorType::RGBA(16)) => (4, Sample::F16),
-        _ => return Ok(None),
-    };
-    let (width, height) = decoder.dimensions().map_err(Error::new)?;
-    let layout = Layout {
-        size: Size::new(width as usize, height as usize).within(max_pixels)?,
-        channels: stored_channels.max(3),
-        sample,
-    };
-    let mut stored = Buffer::new(layout.line_bytes() * stored_channels * layout.size.height)?;
-    decoder.read_image_bytes(&mut stored).map_err(Error::new)?;
-    Pixels::from_interleaved(layout, &stored, stored_channels).map(Some)
-}
 
 pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &str) -> Result<Vec<Vec<u8>>> {
     let layout = image.pixels.layout();
@@ -73,7 +29,7 @@ pub fn write(image: &Image, channels: usize, compression: Compression, stamp: &s
         zlib(deflater, &strip)
     };
     let packed: Vec<_> = strips(layout.size.height, STRIP_ROWS).map_init(|| compression.deflater(), compress).collect();
-    let profile = icc::profile_of(image.header.color)?;
+    let profile = icc::profile_of(&image.header.tag)?;
     let file = assemble(image, channels, &packed, profile.as_deref(), stamp);
     Ok(vec![file.map_err(|error| Error::new(error).hint("a TIFF ends at 4 GB; write an EXR or a PNG"))?])
 }
@@ -115,10 +71,20 @@ fn assemble(
     directory.write_tag(Tag::PhotometricInterpretation, PhotometricInterpretation::RGB.to_u16())?;
     directory.write_tag(Tag::Compression, CompressionMethod::Deflate.to_u16())?;
     directory.write_tag(Tag::Predictor, predictor.to_u16())?;
-    directory.write_tag(Tag::ResolutionUnit, ResolutionUnit::None.to_u16())?;
-    directory.write_tag(Tag::XResolution, Rational { n: 1, d: 1 })?;
-    directory
-        .write_tag(Tag::YResolution, Rational { n: (image.header.pixel_aspect * 1e4).round() as u32, d: 10_000 })?;
+    let Metadata { dpi, artist, copyright, .. } = &image.header.metadata;
+    let unit = if dpi.is_some() { ResolutionUnit::Inch } else { ResolutionUnit::None };
+    directory.write_tag(Tag::ResolutionUnit, unit.to_u16())?;
+    for (tag, scale) in [(Tag::XResolution, 1.0), (Tag::YResolution, image.header.pixel_aspect)] {
+        let (n, d) = metadata::fraction(dpi.unwrap_or(1.0) * f64::from(scale));
+        directory.write_tag(tag, Rational { n, d })?;
+    }
+    let description = metadata::description_of(&image.header.tag);
+    for (tag, text) in [(Tag::Artist, artist), (Tag::Copyright, copyright), (Tag::ImageDescription, &description)] {
+        // `write_tag` refuses text that is not ASCII, where programs write and read UTF-8.
+        let Some(text) = text else { continue };
+        let entry = directory.write_entry_bytes(Type::ASCII, &[text.as_bytes(), &[0]].concat())?;
+        directory.extend_from(&tiff::Directory::from_iter([(tag, entry)]));
+    }
     directory.write_tag(Tag::Software, stamp)?;
     if channels == 4 {
         let alpha =

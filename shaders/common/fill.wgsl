@@ -1,3 +1,3 @@
 fn effect(color: vec4f, pixel: vec2i) -> vec4f {
-    return vec4f(color.rgb * color.a, color.a);
+    return vec4f(params.color, 1.0);
 }

@@ -1,24 +1,17 @@
-//! A config, and the transforms that a pass names in it.
+//! The config and the transform that a pass names.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use ocio::apphelpers::LegacyViewingPipeline;
 use ocio::{DisplayViewTransform, LookTransform, Transform, TransformDirection};
 
-use super::kernel::{Converted, convert, failed};
+use super::kernel::{Converted, convert};
+use crate::color::{ColorSpace, Config, display_by_name, ocio_error};
 use crate::diagnostic::Diagnostic;
 use crate::effects::Problems;
 use crate::error::contain;
 use crate::params::Params;
 use crate::{Result, text};
-
-const BUILT_IN: &str = "ocio://studio-config-v4.0.0_aces-v2.0_ocio-v2.5";
-
-pub struct Config {
-    pub(super) config: ocio::Config,
-    /// `None` for a built-in one.
-    pub path: Option<PathBuf>,
-}
 
 pub enum Destination {
     View { display: String, view: String },
@@ -26,37 +19,46 @@ pub enum Destination {
 }
 
 pub struct Request {
+    pub config: Arc<Config>,
     pub from: Option<String>,
     pub destination: Destination,
     looks: String,
 }
 
-impl Config {
-    pub fn load(params: &Params) -> Result<Self, Diagnostic> {
-        let from_environment = std::env::var("OCIO").ok().filter(|name| !name.is_empty());
-        let name = params.optional_text("config").or(from_environment.as_deref()).unwrap_or(BUILT_IN);
-        let path = (!name.starts_with("ocio://")).then(|| params.optional_path("config").unwrap_or(name.into()));
-        let name = path.as_ref().map_or(name.into(), |path| path.to_string_lossy());
-        ocio::clear_all_caches();
-        let config = contain(|| ocio::Config::create_from_file(&name).map_err(failed)).map_err(|error| {
-            params.error(
-                "config",
-                error.context(&name).hint("check `config` and $OCIO; without either, the ACES studio config is used"),
-            )
-        })?;
-        Ok(Self { config, path })
+/// What a transform gives.
+#[derive(Clone)]
+pub enum Outcome {
+    Known(ColorSpace),
+    /// The codes of a display whose encoding no name tells.
+    UntoldDisplay,
+    /// Numbers in the config's space of this name, such as a log encoding.
+    Foreign(String),
+    /// The numbers that went in, from a view that shows them raw.
+    Raw,
+}
+
+fn config(params: &Params) -> Result<Arc<Config>, Diagnostic> {
+    let given = params.optional_text("config").map(|name| {
+        params.optional_path("config").filter(|_| !name.starts_with("ocio://")).unwrap_or_else(|| name.into())
+    });
+    let Some(name) = given.or_else(Config::named_by_environment) else { return Ok(Config::built_in()) };
+    // The library keeps files by name, and they may have changed since.
+    ocio::clear_all_caches();
+    Config::open(&name).map(Arc::new).map_err(|error| {
+        params.error("config", error.hint("check `config` and $OCIO; without either, the ACES studio config is used"))
+    })
+}
+
+impl Request {
+    /// A plain conversion to a space.
+    pub fn conversion(config: Arc<Config>, to: &str) -> Self {
+        Self { config, from: None, destination: Destination::Space(to.into()), looks: String::new() }
     }
 
-    pub fn digest(&self) -> u128 {
-        self.path
-            .as_ref()
-            .and_then(|path| std::fs::read(path).ok())
-            .map_or(0, |bytes| xxhash_rust::xxh3::xxh3_128(&bytes))
-    }
-
-    /// Checks the pass's names against the config.
-    pub fn request(&self, params: &Params) -> Result<Request, Problems> {
-        let config = &self.config;
+    /// Loads the pass's config, and checks its names against that.
+    pub fn new(params: &Params) -> Result<Self, Problems> {
+        let loaded = config(params)?;
+        let config = &loaded.ocio;
         let mut problems = Vec::new();
         let mut check = |key: &str, what: &str, name: &str, is_known: bool, valid: Vec<String>| {
             if !is_known && !valid.iter().any(|valid| valid.eq_ignore_ascii_case(name)) {
@@ -120,26 +122,56 @@ impl Config {
         if !problems.is_empty() {
             return Err(Problems(problems));
         }
-        Ok(Request { from: params.optional_text("from").map(Into::into), destination, looks: looks.into() })
+        Ok(Self {
+            config: loaded,
+            from: params.optional_text("from").map(Into::into),
+            destination,
+            looks: looks.into(),
+        })
     }
 
-    pub fn kernel(&self, source: &str, request: &Request) -> Result<Converted> {
+    /// The transform from the config's space `source`.
+    pub fn kernel(&self, source: &str) -> Result<Converted> {
+        let config = &self.config.ocio;
         contain(|| {
-            let processor = match &request.destination {
+            let processor = match &self.destination {
                 Destination::Space(space) => {
-                    let transform = LookTransform::new(source, space, &request.looks);
-                    self.config.get_processor_for_transform(&Transform::Look(transform), TransformDirection::Forward)
+                    let transform = LookTransform::new(source, space, &self.looks);
+                    config.get_processor_for_transform(&Transform::Look(transform), TransformDirection::Forward)
                 }
                 Destination::View { display, view } => {
                     let mut pipeline = LegacyViewingPipeline::new();
                     pipeline.set_display_view_transform(Some(&DisplayViewTransform::new(source, display, view)));
-                    pipeline.set_looks_override_enabled(!request.looks.is_empty());
-                    pipeline.set_looks_override(&request.looks);
-                    pipeline.get_processor(&self.config)
+                    pipeline.set_looks_override_enabled(!self.looks.is_empty());
+                    pipeline.set_looks_override(&self.looks);
+                    pipeline.get_processor(config)
                 }
             };
-            convert(&processor.map_err(failed)?)
+            convert(&processor.map_err(ocio_error)?)
         })
         .map_err(|error| error.hint("check the config with ociocheck"))
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let config = &self.config;
+        match &self.destination {
+            Destination::Space(name) if config.is_data(name) => Outcome::Raw,
+            Destination::Space(name) => {
+                // Configs from before interop IDs list their displays among their colour spaces.
+                let output = || display_by_name(name.strip_prefix("Output - ")?);
+                config.identify(name).or_else(output).map_or_else(|| Outcome::Foreign(name.clone()), Outcome::Known)
+            }
+            Destination::View { display, view } => {
+                let name = Some(config.ocio.display_view_color_space_name(display, view))
+                    .filter(|name| config.ocio.has_color_space(name))
+                    .unwrap_or(display);
+                if config.is_data(name) {
+                    return Outcome::Raw;
+                }
+                // The codes are right whatever this finds. It decides how they are tagged.
+                let told = config.by_name(name).or_else(|| [name, display, view].into_iter().find_map(display_by_name));
+                told.map_or(Outcome::UntoldDisplay, Outcome::Known)
+            }
+        }
     }
 }

@@ -1,0 +1,125 @@
+//! How colour and alpha part around a curve, and how they leave for a file.
+//!
+//! A curve acts on a surface's own colour, so premultiplied colour is divided by alpha on the way in and multiplied on
+//! the way out. That is wrong once light over nothing lies on the matte's edge, where the division would blow it up and
+//! leave a dark ring. A graph in which that happens *glows*: its curves act on premultiplied colour as it is, just as
+//! they do on the flattened picture. Whether a graph glows is known only when it is whole, so kernels are told last.
+
+use super::{Draft, Graph, Read, Tex, Work};
+use crate::color::{ColorSpace, ColorState, Transfer};
+use crate::image::Sample;
+use crate::shader::Kernel;
+
+impl Graph {
+    /// Runs `curve` on the surface colour of `tex`, converted to `space` if one is given. Alpha stays bit for bit.
+    pub fn through_curve(
+        &mut self,
+        tex: Tex,
+        space: Option<ColorSpace>,
+        curve: impl FnOnce(&mut Self, Tex) -> Tex,
+    ) -> Tex {
+        let surface = self.surface(tex);
+        let converted = space.map_or(surface, |space| self.recoded(surface, space));
+        let curved = curve(self, converted);
+        if surface == tex {
+            return curved;
+        }
+        let needs_float_range = self[curved].needs_float_range;
+        let draft = self.alpha_node("after_curve", curved).and(tex);
+        draft.traits(|traits| (traits.color.straight, traits.needs_float_range) = (false, needs_float_range)).add()
+    }
+
+    /// Runs a change of encoding on the surface colour of `tex`.
+    pub(super) fn through_transfer(&mut self, tex: Tex, transfer: impl FnOnce(&mut Self, Tex) -> Tex) -> Tex {
+        let surface = self.surface(tex);
+        let curved = transfer(self, surface);
+        if surface == tex {
+            return curved;
+        }
+        self.alpha_node("after_transfer", curved).traits(|traits| traits.color.straight = false).add()
+    }
+
+    fn surface(&mut self, tex: Tex) -> Tex {
+        if self[tex].opaque || self[tex].color.straight {
+            return tex;
+        }
+        self.alpha_node("before_curve", tex).traits(|traits| traits.color.straight = true).add()
+    }
+
+    /// `tex` with its colour multiplied by alpha, if a file has stored the two apart.
+    pub fn premultiplied(&mut self, tex: Tex) -> Tex {
+        if !self[tex].color.straight {
+            return tex;
+        }
+        self.alpha_node("premultiply", tex).traits(|traits| traits.color.straight = false).add()
+    }
+
+    /// `tex` as the signal of `space`, with the straight alpha of a file of `sample`.
+    pub(super) fn straightened(&mut self, tex: Tex, space: ColorSpace, sample: Sample) -> Tex {
+        let tex = self.recoded(tex, space);
+        if self[tex].opaque || self[tex].color.straight {
+            return tex;
+        }
+        let step = 1.0 / if sample == Sample::U8 { 255.0 } else { 65535.0 };
+        let kernel = self.alpha_kernel("straighten", tex, step);
+        self.per_pixel(kernel, tex).glue().told_of_glow().traits(|traits| traits.color.straight = true).add()
+    }
+
+    /// `tex` over black. Premultiplied colour already is that, so only alpha has to go.
+    pub fn flattened(&mut self, tex: Tex) -> Tex {
+        if self[tex].opaque {
+            return tex;
+        }
+        let tex = if self[tex].color.straight { self.linear(tex) } else { tex };
+        self.unchanged(tex).glue().traits(|traits| traits.opaque = true).add()
+    }
+
+    /// Lays a finished `tex` over a colour. That is the output's own codes where it is an SDR signal, and else sRGB.
+    pub(super) fn over_background(&mut self, tex: Tex, color: [f64; 3]) -> Tex {
+        if self[tex].opaque {
+            return tex;
+        }
+        let ColorState { space, straight, .. } = self[tex].color;
+        let is_sdr_signal = space.is_none_or(|space| space.transfer != Transfer::Linear && !space.transfer.is_hdr());
+        let own = if is_sdr_signal { space } else { Some(ColorSpace::SRGB) };
+        let fill = Kernel::new(include_str!("../../shaders/common/fill.wgsl")).with("color", color);
+        let draft = self.per_pixel(fill, tex).glue().bounded();
+        let background = draft.traits(|traits| (traits.opaque, traits.color.space) = (true, own)).add();
+        let background = space.map_or(background, |space| self.recoded(background, space));
+        let draft = self.alpha_node(if straight { "lay_over" } else { "add_over" }, tex);
+        draft.and(background).traits(|traits| traits.opaque = true).add()
+    }
+
+    /// `tex` with an alpha of 0 everywhere.
+    pub(super) fn cleared(&mut self, tex: Tex) -> Tex {
+        self.alpha_node("clear", tex).traits(|traits| traits.opaque = false).add()
+    }
+
+    fn alpha_kernel(&self, entry: &str, tex: Tex, step: f64) -> Kernel {
+        let kernel = Kernel::new(include_str!("../../shaders/common/alpha.wgsl")).entry(entry);
+        kernel.with("encoded", self[tex].color.is_encoded()).with("step", step)
+    }
+
+    fn alpha_node(&mut self, entry: &str, tex: Tex) -> Draft<'_> {
+        self.per_pixel(self.alpha_kernel(entry, tex, 0.0), tex).glue().told_of_glow()
+    }
+
+    /// Notes that the current pass adds light without adding alpha.
+    pub fn note_glow(&mut self) {
+        self.adds_light = true;
+    }
+
+    /// Whether any pass moves or mixes pixels.
+    pub fn filters(&self) -> bool {
+        self.nodes.iter().flat_map(|node| &node.reads).any(|read| matches!(read, Read::Around(..)))
+    }
+
+    /// Tells the kernels that asked whether the graph glows. No node may be added after this.
+    pub(super) fn settle_glow(&mut self) {
+        let glows = self.adds_light || self.has_glowing_input && self.filters() || self.encode.flattens(self.file);
+        for node in self.nodes.iter_mut().filter(|node| node.is_told_of_glow) {
+            let Work::Kernel(kernel) = &mut node.work else { unreachable!("only kernels ask") };
+            *kernel = kernel.clone().include(include_str!("../../shaders/common/coverage.wgsl")).with("glows", glows);
+        }
+    }
+}

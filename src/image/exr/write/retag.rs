@@ -1,0 +1,60 @@
+//! Brings the colour attributes of a file that is being written into line with the image's tag.
+
+use super::part::WrittenPart;
+use crate::color::ColorTag;
+use crate::image::Header;
+use crate::image::exr::Origin;
+use crate::image::exr::attributes::Attributes;
+use crate::image::exr::tags::{CHROMATICITIES, INTEROP_ID, is_of_color, set_chromaticities, set_id};
+
+/// For a file that holds only the image.
+pub fn alone(attributes: &mut Attributes, header: &Header) {
+    match &header.exr {
+        Some(origin) if origin.tag.as_ref() == Some(&header.tag) => {
+            attributes.inherit(origin.container.parts[0].attributes.filtered(is_of_color));
+        }
+        _ => {
+            *attributes = attributes.filtered(|name| !is_of_color(name));
+            set_id(attributes, &header.tag);
+        }
+    }
+    if let Some(space) = header.tag.space() {
+        set_id(attributes, &header.tag);
+        set_chromaticities(attributes, space.primaries);
+    }
+    if header.tag == ColorTag::Data {
+        *attributes = attributes.filtered(|name| name == INTEROP_ID || !is_of_color(name));
+    }
+}
+
+/// For a file that keeps other layers, which are in the image's colour space. At most, the image has become display
+/// light, or the user has overruled the file's tags.
+pub fn among_other_layers(parts: &mut [WrittenPart], header: &Header, origin: &Origin) {
+    let Some(space) = header.tag.space() else { return };
+    if origin.tag.is_none() {
+        // OpenEXR demands the same chromaticities in every part.
+        let had_chromaticities = parts[0].attributes.get(CHROMATICITIES).is_some();
+        for WrittenPart { attributes, is_copy, .. } in parts.iter_mut() {
+            let is_data = *is_copy && attributes.text(INTEROP_ID) == ColorTag::Data.interop_id();
+            *attributes = attributes.filtered(|name| !is_of_color(name));
+            set_id(attributes, &if is_data { ColorTag::Data } else { ColorTag::of(space) });
+            if had_chromaticities || origin.container.parts.len() == 1 {
+                set_chromaticities(attributes, space.primaries);
+            }
+        }
+    }
+    let Some(id) = header.tag.interop_id().filter(|_| !origin.shares_tags && origin.tag.as_ref() != Some(&header.tag))
+    else {
+        return;
+    };
+    // Parts with no ID take the first part's, so they are given what that was.
+    let inherited = parts[0].attributes.text(INTEROP_ID).unwrap_or_else(|| "unknown".into());
+    let is_first_changed = !parts[0].is_copy;
+    for WrittenPart { attributes, is_copy, .. } in parts {
+        if !*is_copy {
+            attributes.set_text(INTEROP_ID, &id);
+        } else if is_first_changed && attributes.get(INTEROP_ID).is_none() {
+            attributes.set_text(INTEROP_ID, &inherited);
+        }
+    }
+}

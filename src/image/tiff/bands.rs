@@ -1,0 +1,170 @@
+//! Has the tiff crate decode a picture's channels as they are stored, on all threads.
+//!
+//! Three faults of tiff 0.11 are worked round here. It scrambles RGB that has further channels and refuses palettes, so
+//! it is shown every picture as plain bands of grey. It panics on planar tiles, so it is asked for a chunk at a time.
+//! And it stops inflating before the checksum, so that is verified here.
+
+use std::io::{self, BufReader};
+
+use positioned_io::{ReadAt, SizeCursor};
+use rayon::prelude::*;
+use tiff::decoder::{ChunkType, Decoder, Limits};
+use tiff::tags::{ByteOrder, CompressionMethod, PlanarConfiguration, Tag};
+
+use super::failed;
+use super::samples::Stored;
+use crate::image::buffer::resize;
+use crate::image::reader::MAX_DEFLATE_RATIO;
+use crate::image::{Layout, Pixels, Size, Source};
+use crate::{Error, Result};
+
+/// A file whose PhotometricInterpretation reads as BlackIsZero.
+#[derive(Clone, Copy)]
+struct AsGrey<'a> {
+    source: &'a Source,
+    /// Where that tag's value lies, and what is read there instead.
+    offset: u64,
+    value: [u8; 2],
+}
+
+impl<'a> AsGrey<'a> {
+    fn new(source: &'a Source, directory: u64, order: ByteOrder) -> Result<Self> {
+        let short = |value: u16| if order == ByteOrder::BigEndian { value.to_be_bytes() } else { value.to_le_bytes() };
+        let is_big_tiff = source.read(2, 2)? == short(43);
+        let (count_bytes, entry_bytes, value_start) = if is_big_tiff { (8, 20, 12) } else { (2, 12, 8) };
+        let mut entry = directory + count_bytes;
+        // The decoder has found the tag, so this ends within the directory.
+        while source.read(entry, 2)? != short(Tag::PhotometricInterpretation.to_u16()) {
+            entry += entry_bytes;
+        }
+        Ok(Self { source, offset: entry + value_start, value: short(1) })
+    }
+}
+
+impl ReadAt for AsGrey<'_> {
+    fn read_at(&self, start: u64, bytes: &mut [u8]) -> io::Result<usize> {
+        let len = self.source.read_at(start, bytes)?;
+        for (offset, value) in (self.offset..).zip(self.value) {
+            let place = offset.checked_sub(start).and_then(|place| bytes[..len].get_mut(place as usize));
+            place.into_iter().for_each(|byte| *byte = value);
+        }
+        Ok(len)
+    }
+}
+
+impl positioned_io::Size for AsGrey<'_> {
+    fn size(&self) -> io::Result<Option<u64>> {
+        Ok(Some(self.source.len()))
+    }
+}
+
+type GreyDecoder<'a> = Decoder<BufReader<SizeCursor<AsGrey<'a>>>>;
+
+/// How a picture is cut into strips or tiles.
+pub struct Chunks<'a> {
+    file: AsGrey<'a>,
+    stored: Stored,
+    size: Size,
+    chunk_size: Size,
+    /// How many samples a pixel has within a chunk: 1 if each channel has chunks of its own.
+    interleaved: usize,
+    /// Where each chunk lies and how long it is.
+    extents: Vec<(u64, u64)>,
+    is_deflated: bool,
+}
+
+impl<'a> Chunks<'a> {
+    pub fn new(source: &'a Source, decoder: &mut super::read::Tiff, stored: Stored, max_pixels: u64) -> Result<Self> {
+        let sides = |(width, height): (u32, u32)| Size::new(width as usize, height as usize);
+        let size = sides(decoder.dimensions().map_err(failed)?).within(max_pixels)?;
+        let mut chunk_size = sides(decoder.chunk_dimensions());
+        let tags = match decoder.get_chunk_type() {
+            ChunkType::Tile => [Tag::TileOffsets, Tag::TileByteCounts],
+            ChunkType::Strip => {
+                chunk_size.height = chunk_size.height.min(size.height);
+                [Tag::StripOffsets, Tag::StripByteCounts]
+            }
+        };
+        let [offsets, lengths] = tags.map(|tag| decoder.get_tag_u64_vec(tag).map_err(failed));
+        let mut number = |tag| decoder.find_tag_unsigned::<u16>(tag).map_err(failed);
+        let is_planar = number(Tag::PlanarConfiguration)? == Some(PlanarConfiguration::Planar.to_u16());
+        let interleaved = if is_planar { 1 } else { number(Tag::SamplesPerPixel)?.unwrap_or(1).into() };
+        let compression = number(Tag::Compression)?.map(CompressionMethod::from_u16_exhaustive);
+        if chunk_size.area().saturating_mul(interleaved as u64) > max_pixels.saturating_mul(8).max(1 << 24) {
+            return Err(Error::new(format!("a chunk of {interleaved} channels at {chunk_size} is over the limit"))
+                .hint("if that is right, raise the limit with --max-pixels"));
+        }
+        Ok(Self {
+            file: AsGrey::new(source, decoder.ifd_pointer().map_or(0, |pointer| pointer.0), decoder.byte_order())?,
+            extents: offsets?.into_iter().zip(lengths?).collect(),
+            is_deflated: matches!(compression, Some(CompressionMethod::Deflate | CompressionMethod::OldDeflate)),
+            stored,
+            size,
+            chunk_size,
+            interleaved,
+        })
+    }
+
+    /// Decodes these of the file's channels, in this order.
+    pub fn decode(&self, channels: &[usize]) -> Result<Pixels> {
+        let layout = Layout { size: self.size, channels: channels.len(), sample: self.stored.sample() };
+        let mut pixels = Pixels::allocate(layout)?;
+        let bands = pixels.bytes_mut().par_chunks_mut(self.chunk_size.height * layout.row_bytes()).enumerate();
+        // Each thread parses the directory again, so it takes many bands at a time.
+        let bands = bands.with_min_len(self.size.height.div_ceil(self.chunk_size.height) / 32);
+        let open = || {
+            let decoder = Decoder::new(BufReader::new(SizeCursor::new(self.file))).map_err(failed);
+            (decoder.map(|decoder| decoder.with_limits(Limits::unlimited())), Vec::new())
+        };
+        let results = bands.map_init(open, |(decoder, chunk), (band, rows)| {
+            self.fill_band(decoder.as_mut().map_err(|error| error.clone())?, chunk, band, channels, layout, rows)
+        });
+        // Collecting twice makes the error that is reported the first one.
+        results.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
+        Ok(pixels)
+    }
+
+    fn fill_band(
+        &self,
+        decoder: &mut GreyDecoder,
+        chunk: &mut Vec<u8>,
+        band: usize,
+        channels: &[usize],
+        layout: Layout,
+        rows: &mut [u8],
+    ) -> Result<()> {
+        let [across, down] = [0, 1].map(|axis| self.size.sides()[axis].div_ceil(self.chunk_size.sides()[axis]));
+        for column in 0..across {
+            let left = column * self.chunk_size.width;
+            let width = self.chunk_size.width.min(self.size.width - left);
+            let columns = left * layout.sample.bytes()..(left + width) * layout.sample.bytes();
+            let mut decoded = None;
+            for (place, &channel) in channels.iter().enumerate() {
+                let index = (channel / self.interleaved * down + band) * across + column;
+                if decoded.replace(index) != Some(index) {
+                    self.read_chunk(decoder, index, chunk)?;
+                }
+                let stored_rows = chunk.chunks(self.stored.bytes_of(width * self.interleaved));
+                for (stored, row) in stored_rows.zip(rows.chunks_exact_mut(layout.row_bytes())) {
+                    let line = &mut row[place * layout.line_bytes()..][columns.clone()];
+                    self.stored.pick(stored, channel % self.interleaved, self.interleaved, line);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_chunk(&self, decoder: &mut GreyDecoder, index: usize, chunk: &mut Vec<u8>) -> Result<()> {
+        let (offset, len) = self.extents[index];
+        let whole = self.stored.bytes_of(self.chunk_size.width * self.interleaved) * self.chunk_size.height;
+        if self.is_deflated {
+            let packed = self.file.source.read(offset, len)?;
+            resize(chunk, whole.min((len * MAX_DEFLATE_RATIO) as usize))?;
+            if libdeflater::Decompressor::new().zlib_decompress(&packed, chunk).is_err() {
+                return Err(Error::new(format!("chunk {index} is corrupt")));
+            }
+        }
+        resize(chunk, whole)?;
+        decoder.read_chunk_bytes(index as u32, chunk).map_err(failed)
+    }
+}
