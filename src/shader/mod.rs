@@ -1,6 +1,7 @@
 //! The WGSL of one step, and what it must be bound to. Both devices run exactly this.
 
 mod compose;
+mod depth;
 mod kernel;
 mod namespace;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 pub use compose::{Call, Composer, Operand};
+pub use depth::too_deep_at;
 pub use kernel::Kernel;
 pub use namespace::{declared, has_attribute, mentions, without_directives};
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 /// Splits WGSL into words, single other characters, and runs of space. Comments become a space.
-fn tokens(mut source: &str) -> impl Iterator<Item = &str> {
+pub(super) fn tokens(mut source: &str) -> impl Iterator<Item = &str> {
     let is_word = |c: char| c == '_' || c.is_alphanumeric() || !(c.is_ascii() || c.is_whitespace());
     std::iter::from_fn(move || {
         let first = source.chars().next()?;
@@ -37,7 +37,7 @@ fn block_comment_len(source: &str) -> usize {
     source.len()
 }
 
-fn is_space(token: &&str) -> bool {
+pub(super) fn is_space(token: &&str) -> bool {
     token.starts_with(char::is_whitespace)
 }
 

@@ -5,10 +5,13 @@ use naga::{Function, GlobalVariable, Handle, Module, ShaderStage, Span};
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::params::Params;
-use crate::shader::{causes, declared, has_attribute, mentions, validate};
+use crate::shader::{causes, declared, has_attribute, mentions, too_deep_at, validate};
 use crate::{text, text_file};
 
 const BILINEAR: &str = include_str!("../../../shaders/common/bilinear.wgsl");
+
+/// Compilers recurse once for each operator, and a thread's stack holds a few times this many.
+const MAX_DEPTH: usize = 512;
 
 /// What a per-pixel function may use without declaring it, and stand-ins that let the file compile alone.
 const PROVIDED: &[(&str, &str)] = &[
@@ -38,6 +41,14 @@ pub enum Entry {
 impl ShaderFile {
     pub fn load(params: &Params) -> Result<Self, Diagnostic> {
         let (mut text, whole) = params.read("file", text_file::MAX_SOURCE_BYTES)?;
+        if let Some(offset) = too_deep_at(&text, MAX_DEPTH) {
+            let message = format!("this expression is over the limit of {MAX_DEPTH} operators in a row");
+            return Err(Diagnostic::error(
+                &whole.at(offset..offset + 1),
+                message,
+                "split it with `let`, or write a loop",
+            ));
+        }
         let needs = |text: &str, name: &str| {
             !has_attribute(text, "fragment") && mentions(text, name) && !declared(text).contains(name)
         };
