@@ -102,7 +102,8 @@ impl Sheet {
                 Chain::parse(&format!("[[pass]]\neffect = 'resize'\nfit = [{side}, {side}]\ndesqueeze = true"), &[])
                     .map_err(Error::new)?;
             let mut chain = chain.followed_by(resize);
-            chain.encode = Encode { depth: Some(16), primaries: Some(Primaries::REC709), alpha: Some(false), ..chain.encode };
+            chain.encode =
+                Encode { depth: Some(16), primaries: Some(Primaries::REC709), alpha: Some(false), ..chain.encode };
             tiles.push((
                 Processor::new(chain, device.clone(), options.clone()).run(&frames[0].1, FileFormat::Exr)?.image,
                 label,

@@ -10,7 +10,7 @@ pub struct Meter {
     pub(super) key: f64,
     pub(super) low: f64,
     pub(super) high: f64,
-    /// How many stops above the level the highlights may lie, before they raise it.
+    /// How many stops above the level the brightest pixels that count may lie, before they raise it.
     pub(super) headroom: f64,
     pub(super) compensation: f64,
     /// How many frames on each side count, if each frame has its own exposure.
@@ -23,8 +23,6 @@ const BINS_PER_STOP: f32 = 8.0;
 const STEPS_PER_STOP: f32 = 65536.0;
 /// How many frames stand for a whole shot.
 const SAMPLED_FRAMES: usize = 16;
-/// The share of the pixels that lie below the highlights. Lamps and fireflies are fewer than the rest.
-const BELOW_HIGHLIGHTS: f64 = 0.98;
 const MAX_EV: f64 = 32.0;
 
 /// Each bin's count of pixels, and the sum of their log luminance.
@@ -53,7 +51,7 @@ impl Meter {
             let stops = steps as f64 / f64::from(STEPS_PER_STOP) / count as f64;
             let kept = (below + count as f64).min(self.high * total) - f64::max(below, self.low * total);
             sum += kept.max(0.0) * stops;
-            highlights = if below < BELOW_HIGHLIGHTS * total { stops } else { highlights };
+            highlights = if below < self.high * total { stops } else { highlights };
             below += count as f64;
         }
         (total > 0.0).then(|| f64::max(sum / ((self.high - self.low) * total), highlights - self.headroom))

@@ -17,10 +17,10 @@ pub const EFFECT: Effect = Effect {
         Param::new(
             "headroom",
             Number(0.0, 64.0),
-            "The most stops above `key` that the brightest 2% of the picture may start at. It keeps a low-key picture \
-             low-key, and 64 turns that off.",
+            "The most stops above `key` that the brightest pixels which count may come to lie. It keeps a low-key \
+             picture low-key, and 64 turns that off.",
         )
-        .or("4"),
+        .or("3"),
         Param::new("compensation", Number(-16.0, 16.0), "Stops added to what metering finds.").or("0"),
         Param::new(
             "over",
