@@ -25,7 +25,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Apply {
-    /// Files, globs, frame patterns (#### or %04d), or - for standard input
+    /// Files, globs, frame patterns (####, @@@@, %04d or $F4), or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// A chain file, or a built-in chain (see `postfx presets`) [default: only convert]

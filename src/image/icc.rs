@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use moxcms::{
     CicpColorPrimaries, CicpProfile, ColorProfile, DataColorSpace, LocalizableString, Matrix3d, MatrixCoefficients,
-    ProfileText, ToneReprCurve, TransformOptions, Xyzd,
+    ProfileText, ToneReprCurve, TransferCharacteristics, TransformOptions, Xyzd,
 };
 
 use super::{Header, Pixels, ReadOptions};
@@ -39,8 +39,9 @@ pub fn from_inks(profile: Option<&[u8]>, inks: &Pixels, header: &mut Header, opt
         return Ok(pixels);
     }
     if options.space.is_none() {
-        return Err(Error::new("it is CMYK, with no profile to say what its inks look like")
-            .hint("save it with its profile or as RGB, or have the inks plainly inverted with --input-space srgb"));
+        let warning =
+            "it is CMYK with no profile, so its inks were plainly inverted; save it with its profile, or as RGB";
+        header.warnings.push(warning.into());
     }
     inks.recoloured(4, |inks, rgb| {
         for (&[cyan, magenta, yellow, black], rgb) in inks.as_chunks().0.iter().zip(rgb.as_chunks_mut().0) {
@@ -92,6 +93,11 @@ fn primaries(profile: &ColorProfile) -> Option<Primaries> {
     let to_d50 = Matrix::from_columns(
         [profile.red_colorant, profile.green_colorant, profile.blue_colorant].map(|c| [c.x, c.y, c.z]),
     );
+    // XYZ is the one space whose three channels do not sum to its white.
+    let from_d65 = adapt(BRADFORD, Primaries::XYZ.adopted_white(), D50);
+    if Primaries::from_xyz(from_d65.inverse() * to_d50) == Some(Primaries::XYZ) {
+        return Some(Primaries::XYZ);
+    }
     let under =
         |like: Primaries| Primaries::from_xyz(adapt(BRADFORD, to_d50 * [1.0; 3], like.adopted_white()) * to_d50);
     let aces = under(Primaries::AP0).filter(|found| [Primaries::AP0, Primaries::AP1].contains(found));
@@ -107,7 +113,19 @@ fn through_tables(profile: &ColorProfile, pixels: &Pixels, channels: usize) -> R
     let transform = transform.map_err(unreadable)?;
     let convert =
         |stored: &[f32], rgb: &mut [f32]| transform.transform(stored, rgb).expect("the rows are of one width");
-    Ok((pixels.recoloured(channels, convert)?, space))
+    // Black point compensation, as Photoshop and Little CMS apply it: the darkest that the inks print becomes black.
+    let (curve, mut darkest) = (TransferCharacteristics::Srgb, [0.0; 3]);
+    if channels == 4 {
+        convert(&[1.0; 4], &mut darkest);
+    }
+    let black = curve.linearize(darkest[1].into());
+    let compensated = |stored: &[f32], rgb: &mut [f32]| {
+        convert(stored, rgb);
+        for signal in rgb.iter_mut().filter(|_| black > 0.0) {
+            *signal = curve.gamma((curve.linearize((*signal).into()) - black) / (1.0 - black)) as f32;
+        }
+    };
+    Ok((pixels.recoloured(channels, compensated)?, space))
 }
 
 fn curve(transfer: Transfer) -> ToneReprCurve {

@@ -1,68 +1,30 @@
 //! Has the tiff crate decode a picture's channels as they are stored, on all threads.
 //!
-//! Three faults of tiff 0.11 are worked round here. It scrambles RGB that has further channels and refuses palettes, so
-//! it is shown every picture as plain bands of grey. It panics on planar tiles, so it is asked for a chunk at a time.
-//! And it stops inflating before the checksum, so that is verified here.
+//! Some faults of tiff 0.11 are worked round here. It scrambles RGB that has further channels and refuses palettes, so
+//! it is shown every picture as plain bands of grey. It fails on tiles that the picture only partly fills, if they are
+//! planar or LZW, so it is shown a size of whole tiles. And it stops inflating before the checksum, which is verified
+//! here.
 
-use std::io::{self, BufReader};
+use std::io::BufReader;
 
-use positioned_io::{ReadAt, SizeCursor};
+use positioned_io::SizeCursor;
 use rayon::prelude::*;
 use tiff::decoder::{ChunkType, Decoder, Limits};
-use tiff::tags::{ByteOrder, CompressionMethod, PlanarConfiguration, Tag};
+use tiff::tags::{CompressionMethod, PhotometricInterpretation, PlanarConfiguration, Tag};
 
 use super::failed;
+use super::patched::Patched;
 use super::samples::Stored;
 use crate::image::buffer::resize;
 use crate::image::reader::MAX_DEFLATE_RATIO;
 use crate::image::{Layout, Pixels, Size, Source};
 use crate::{Error, Result};
 
-/// A file whose PhotometricInterpretation reads as BlackIsZero.
-#[derive(Clone, Copy)]
-struct AsGrey<'a> {
-    source: &'a Source,
-    /// Where that tag's value lies, and what is read there instead.
-    offset: u64,
-    value: [u8; 2],
-}
-
-impl<'a> AsGrey<'a> {
-    fn new(source: &'a Source, directory: u64, order: ByteOrder) -> Result<Self> {
-        let short = |value: u16| if order == ByteOrder::BigEndian { value.to_be_bytes() } else { value.to_le_bytes() };
-        let is_big_tiff = source.read(2, 2)? == short(43);
-        let (count_bytes, entry_bytes, value_start) = if is_big_tiff { (8, 20, 12) } else { (2, 12, 8) };
-        let mut entry = directory + count_bytes;
-        // The decoder has found the tag, so this ends within the directory.
-        while source.read(entry, 2)? != short(Tag::PhotometricInterpretation.to_u16()) {
-            entry += entry_bytes;
-        }
-        Ok(Self { source, offset: entry + value_start, value: short(1) })
-    }
-}
-
-impl ReadAt for AsGrey<'_> {
-    fn read_at(&self, start: u64, bytes: &mut [u8]) -> io::Result<usize> {
-        let len = self.source.read_at(start, bytes)?;
-        for (offset, value) in (self.offset..).zip(self.value) {
-            let place = offset.checked_sub(start).and_then(|place| bytes[..len].get_mut(place as usize));
-            place.into_iter().for_each(|byte| *byte = value);
-        }
-        Ok(len)
-    }
-}
-
-impl positioned_io::Size for AsGrey<'_> {
-    fn size(&self) -> io::Result<Option<u64>> {
-        Ok(Some(self.source.len()))
-    }
-}
-
-type GreyDecoder<'a> = Decoder<BufReader<SizeCursor<AsGrey<'a>>>>;
+type BandDecoder<'a> = Decoder<BufReader<SizeCursor<&'a Patched<'a>>>>;
 
 /// How a picture is cut into strips or tiles.
 pub struct Chunks<'a> {
-    file: AsGrey<'a>,
+    file: Patched<'a>,
     stored: Stored,
     size: Size,
     chunk_size: Size,
@@ -94,8 +56,14 @@ impl<'a> Chunks<'a> {
             return Err(Error::new(format!("a chunk of {interleaved} channels at {chunk_size} is over the limit"))
                 .hint("if that is right, raise the limit with --max-pixels"));
         }
+        let mut file = Patched::new(source);
+        file.set(decoder, Tag::PhotometricInterpretation, PhotometricInterpretation::BlackIsZero.to_u16().into())?;
+        if decoder.get_chunk_type() == ChunkType::Tile {
+            file.set(decoder, Tag::ImageWidth, size.width.next_multiple_of(chunk_size.width) as u32)?;
+            file.set(decoder, Tag::ImageLength, size.height.next_multiple_of(chunk_size.height) as u32)?;
+        }
         Ok(Self {
-            file: AsGrey::new(source, decoder.ifd_pointer().map_or(0, |pointer| pointer.0), decoder.byte_order())?,
+            file,
             extents: offsets?.into_iter().zip(lengths?).collect(),
             is_deflated: matches!(compression, Some(CompressionMethod::Deflate | CompressionMethod::OldDeflate)),
             stored,
@@ -113,7 +81,7 @@ impl<'a> Chunks<'a> {
         // Each thread parses the directory again, so it takes many bands at a time.
         let bands = bands.with_min_len(self.size.height.div_ceil(self.chunk_size.height) / 32);
         let open = || {
-            let decoder = Decoder::new(BufReader::new(SizeCursor::new(self.file))).map_err(failed);
+            let decoder = Decoder::new(BufReader::new(SizeCursor::new(&self.file))).map_err(failed);
             (decoder.map(|decoder| decoder.with_limits(Limits::unlimited())), Vec::new())
         };
         let results = bands.map_init(open, |(decoder, chunk), (band, rows)| {
@@ -126,7 +94,7 @@ impl<'a> Chunks<'a> {
 
     fn fill_band(
         &self,
-        decoder: &mut GreyDecoder,
+        decoder: &mut BandDecoder,
         chunk: &mut Vec<u8>,
         band: usize,
         channels: &[usize],
@@ -144,7 +112,7 @@ impl<'a> Chunks<'a> {
                 if decoded.replace(index) != Some(index) {
                     self.read_chunk(decoder, index, chunk)?;
                 }
-                let stored_rows = chunk.chunks(self.stored.bytes_of(width * self.interleaved));
+                let stored_rows = chunk.chunks(self.stored.bytes_of(self.chunk_size.width * self.interleaved));
                 for (stored, row) in stored_rows.zip(rows.chunks_exact_mut(layout.row_bytes())) {
                     let line = &mut row[place * layout.line_bytes()..][columns.clone()];
                     self.stored.pick(stored, channel % self.interleaved, self.interleaved, line);
@@ -154,7 +122,7 @@ impl<'a> Chunks<'a> {
         Ok(())
     }
 
-    fn read_chunk(&self, decoder: &mut GreyDecoder, index: usize, chunk: &mut Vec<u8>) -> Result<()> {
+    fn read_chunk(&self, decoder: &mut BandDecoder, index: usize, chunk: &mut Vec<u8>) -> Result<()> {
         let (offset, len) = self.extents[index];
         let whole = self.stored.bytes_of(self.chunk_size.width * self.interleaved) * self.chunk_size.height;
         if self.is_deflated {

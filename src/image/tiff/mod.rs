@@ -1,6 +1,7 @@
 //! TIFF.
 
 mod bands;
+mod patched;
 mod read;
 mod samples;
 mod write;
