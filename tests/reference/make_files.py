@@ -1,6 +1,6 @@
 """Writes the test files that only other programs can make: python make_files.py
 
-Needs `pip install numpy OpenImageIO OpenEXR`.
+Needs `pip install numpy OpenImageIO OpenEXR pillow`.
 """
 
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import OpenEXR
 import OpenImageIO as oiio
+from PIL import Image
 
 FOLDER = Path(__file__).parent
 WIDTH, HEIGHT = 38, 34
@@ -41,6 +42,15 @@ def write_deep() -> None:
     OpenEXR.File([deep_part(), flat]).write(str(FOLDER / "deep_and_flat.exr"))
 
 
+def write_mixed_codecs() -> None:
+    def part(name: str, codec: OpenEXR.Compression) -> OpenEXR.Part:
+        header = {"type": OpenEXR.scanlineimage, "compression": codec}
+        return OpenEXR.Part(header, {"RGB": ramp().astype(np.float16)}, name)
+
+    codecs = {"lossy": OpenEXR.LJ2K_COMPRESSION, "quick": OpenEXR.ZSTD_COMPRESSION, "rgba": OpenEXR.ZIP_COMPRESSION}
+    OpenEXR.File([part(*named) for named in codecs.items()]).write(str(FOLDER / "mixed_codecs.exr"))
+
+
 def main() -> None:
     for codec in ("rle", "zips", "zip", "piz", "pxr24", "b44", "b44a", "dwaa", "dwab"):
         write(f"ramp_{codec}.exr", ramp(), "half", compression=codec)
@@ -49,7 +59,10 @@ def main() -> None:
     write("ramp_float.tif", ramp(), "float")
     write("ramp_half.tif", ramp(), "half", **{"tiff:half": 1})
     write("ramp.webp", ramp(), "uint8", compression="lossless:100")
+    frames = [Image.new("RGB", (2, 2), (code,) * 3) for code in (50, 100, 150)]
+    frames[0].save(FOLDER / "animated.webp", save_all=True, append_images=frames[1:], lossless=True)
     write_deep()
+    write_mixed_codecs()
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 Needs pngcheck, exrheader and ffmpeg, and `pip install numpy OpenImageIO`.
 """
 
+import itertools
 import os
 import subprocess
 import sys
@@ -36,7 +37,7 @@ def by_oiio(name: str) -> np.ndarray:
 
 
 def by_ffmpeg(name: str) -> np.ndarray:
-    is_float = name.endswith((".exr", ".hdr"))
+    is_float = name.endswith((".exr", ".hdr", ".pfm"))
     layout = "gbrapf32le" if name.endswith(".exr") else "gbrpf32le" if is_float else "rgba"
     exact = ["-sws_flags", "accurate_rnd+full_chroma_int"]
     raw = run("ffmpeg", "-v", "error", "-i", name, *exact, "-frames:v", "1", "-f", "rawvideo", "-pix_fmt", layout, "-")
@@ -51,6 +52,31 @@ def expect(label: str, found: np.ndarray, wanted: np.ndarray, codes: float) -> N
     print(f"{label}: {error:.2f} codes off")
     if not error <= codes:
         sys.exit(f"{label} is wrong:\n{found}")
+
+
+def check_metadata(postfx: str) -> None:
+    """From each format as OpenImageIO writes it to each other, as OpenImageIO and ffprobe read that."""
+    credits = {"Artist": "Atelier Zoë", "Copyright": "CC0"}
+    source = oiio.ImageBuf(np.full((8, 8, 3), 0.5, np.float32))
+    for key, value in {**credits, "XResolution": 300.0, "YResolution": 300.0, "ResolutionUnit": "in"}.items():
+        source.specmod().attribute(key, value)
+    for first, second in itertools.product(["png", "jpg", "tif", "exr"], ["png", "jpg", "tif", "exr", "webp"]):
+        source.write(f"credited.{first}")
+        run(postfx, "apply", f"credited.{first}", "-o", f"passed.{second}")
+        spec = oiio.ImageInput.open(f"passed.{second}").spec()
+        found = {key: spec.getattribute(key) for key in credits}
+        if found != credits or round(spec.getattribute("XResolution")) != 300:
+            sys.exit(f"from {first} to {second}, the credits became {found}, or the DPI was lost")
+
+    wide = oiio.ImageBuf(np.full((8, 8, 3), 0.5, np.float32))
+    wide.specmod().attribute("PixelAspectRatio", 2.0)
+    for first in ("exr", "jpg"):
+        wide.write(f"wide.{first}")
+        run(postfx, "apply", f"wide.{first}", "-o", "passed.jpg")
+        probed = run("ffprobe", "-v", "error", "-show_entries", "stream=sample_aspect_ratio", "passed.jpg")
+        if b"=2:1" not in probed or oiio.ImageInput.open("passed.jpg").spec().getattribute("PixelAspectRatio") != 2:
+            sys.exit(f"from {first} to JPEG, a pixel aspect of 2 was lost")
+    print("DPI, credits and pixel aspect pass through")
 
 
 def main(postfx: str) -> None:
@@ -68,6 +94,7 @@ def main(postfx: str) -> None:
         ("out.webp", [], straight, 0.6),
         ("out.jpg", [], over_black, 2),
         ("out.hdr", [], premultiplied[:, :3], 1),
+        ("out.pfm", [], premultiplied[:, :3], 0.1),
         ("zip.exr", [], premultiplied, 0.1),
         ("piz.exr", ["--set", "encode.compression=piz"], premultiplied, 0.1),
     ]:
@@ -78,6 +105,7 @@ def main(postfx: str) -> None:
     run(postfx, "apply", "shot.0001.exr", "-o", "p3.png", "--set", "encode.primaries=p3d65")
     run("pngcheck", "-q", "out.png", "deep.png")
     run("exrheader", "zip.exr", "piz.exr")
+    check_metadata(postfx)
 
     # The manual's own command. Video is 8-bit YCbCr of limited range, which costs up to two codes.
     movie = Path(__file__).parents[2].joinpath("docs/batches.md").read_text().split("## A movie")[1]

@@ -337,3 +337,32 @@ fn a_piped_shot_lies_over_black_and_a_piped_picture_keeps_its_alpha() {
         assert_eq!(folder.picture("first.png").codes(0, 0), codes, "{arguments}");
     }
 }
+
+#[test]
+fn the_frame_is_the_number_that_varies_however_the_shot_is_named() {
+    let folder = Folder::new();
+    for frame in 8..=11 {
+        for name in [format!("versioned/shot_{frame}_v2.exr"), format!("take #2.{frame:04}.exr")] {
+            folder.write(&name, std::fs::read(repository("tests/cases/rgbz.exr")).unwrap());
+        }
+    }
+    let frames = |ran: Ran| {
+        ran.ok().json()["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|file| file["frame"].as_i64().unwrap())
+            .collect::<Vec<_>>()
+    };
+    for input in [
+        "'versioned/*.exr'",
+        "'take #2.%04d.exr'",
+        "'take #2.$F4.exr'",
+        "'take #2.@@@@.exr'",
+        "versioned/shot_{8..11}_v2.exr",
+    ] {
+        assert_eq!(frames(folder.shell(&format!("postfx apply {input} -o 'out/$F2.png' --report -"))), [8, 9, 10, 11]);
+    }
+    folder.postfx("apply 'take #2.0008.exr' -o 'out/take #2.png'").ok();
+    assert_eq!(folder.list("out"), ["08.png", "09.png", "10.png", "11.png", "take #2.png"]);
+}

@@ -186,3 +186,13 @@ fn a_file_that_is_no_chain_is_told_how_it_is_used() {
     folder.postfx("check depth_fog.wgsl").fails(&["effect = \"shader\""]);
     folder.postfx("check ./review").fails(&["review.toml"]);
 }
+
+#[test]
+fn any_effect_can_be_set_on_a_built_in_pass() {
+    let folder = Folder::new();
+    folder.postfx("check invert_scale --set invert.effect=lut").fails(&["needs its own `file`"]);
+    for effect in postfx::manual::effect_list().lines().map(|line| line.split(' ').next().unwrap()) {
+        let ran = folder.postfx(&format!("check invert_scale --set invert.effect={effect}"));
+        assert!(ran.status == Some(i32::from(effect != "shader")) && !ran.err.contains("internal"), "{}", ran.err);
+    }
+}

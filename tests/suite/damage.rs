@@ -27,7 +27,7 @@ fn mutated(random: &mut fastrand::Rng, original: &[u8]) -> Vec<u8> {
 #[test]
 fn damaged_images_are_errors_that_name_the_file() {
     let folder = Folder::with(&["tests/reference/ramp_zip.exr"]);
-    ["png", "hdr", "tif"]
+    ["png", "hdr", "tif", "pfm"]
         .iter()
         .for_each(|extension| drop(folder.postfx(&format!("apply ramp_zip.exr -o ramp.{extension}")).ok()));
     let references = [
@@ -43,7 +43,8 @@ fn damaged_images_are_errors_that_name_the_file() {
     let paths = references
         .map(|name| repository("tests/reference").join(name))
         .into_iter()
-        .chain(["ramp.png", "ramp.hdr", "ramp.tif"].map(|name| folder.path(name)));
+        .chain(["ramp.png", "ramp.hdr", "ramp.tif", "ramp.pfm"].map(|name| folder.path(name)))
+        .chain(["flat.tga", "planar_tiled.tif"].map(|name| repository("tests/cases").join(name)));
     let options = Options { read: ReadOptions { max_pixels: 1 << 20, ..Default::default() }, ..Default::default() };
     let processor = Processor::new(Chain::conversion(&[]).unwrap(), cpu(), options);
     let mut random = fastrand::Rng::with_seed(50);

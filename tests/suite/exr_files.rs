@@ -430,3 +430,48 @@ fn an_opaque_crop_with_alpha_has_a_clear_border() {
     let found = folder.picture("out.png");
     assert_eq!([found.codes(0, 0), found.codes(1, 1)], [[0; 4], [255; 4]]);
 }
+
+#[test]
+fn a_part_in_an_unread_codec_spoils_no_other_and_is_copied() {
+    let folder = Folder::with(&["tests/reference/mixed_codecs.exr"]);
+    folder.postfx("apply mixed_codecs.exr -o copy.exr").ok();
+    assert_eq!(folder.picture("copy.exr"), Picture::ramp());
+    for (layer, codec) in [("lossy", "LJ2K"), ("quick", "ZSTD")] {
+        folder.postfx(&format!("apply copy.exr --layer {layer} -o out.png")).fails(&[codec, "oiiotool"]);
+    }
+}
+
+#[test]
+fn channels_that_cannot_be_told_apart_are_never_taken_alphabetically() {
+    let folder = Folder::new();
+    write_parts(&folder, "in.exr", &[("", &[("light.rouge", 0.5), ("light.vert", 0.18), ("light.bleu", 0.02)])]);
+    folder.postfx("apply in.exr -o out.png").fails(&["`light`", "--layer", "`rouge`"]);
+    folder.assert_gives("in.exr --layer vert", GREY);
+    write_parts(
+        &folder,
+        "in.exr",
+        &[("", &[("key_red", 0.5), ("key_green", 0.18), ("key_blue", 0.02), ("AO_R", 1.0)])],
+    );
+    folder.assert_gives("in.exr --layer key", ORANGE);
+}
+
+#[test]
+fn light_that_spreads_past_a_crop_widens_the_data_window_of_every_layer() {
+    let folder = Folder::new();
+    let channels = ["R", "G", "B", "Z"].map(|name| x::AnyChannel::new(name, x::FlatSamples::F32(vec![1.0; 4])));
+    let attributes = x::LayerAttributes::default().with_position((7, 7).into());
+    let layer = x::Layer::new(
+        (2, 2),
+        attributes,
+        x::Encoding::SMALL_LOSSLESS,
+        x::AnyChannels::sort(channels.into_iter().collect()),
+    );
+    x::Image::new(x::ImageAttributes::with_size((16, 16)), layer).write().to_file(folder.path("in.exr")).unwrap();
+    folder.write("blur.toml", toml("blur sigma=1 taps=5"));
+    folder.postfx("apply in.exr --chain blur.toml -o out.exr").ok();
+    assert_eq!(folder.info("out.exr")["data_window"], serde_json::json!({ "x": 5, "y": 5, "width": 6, "height": 6 }));
+    assert!((folder.picture("out.exr").reds().iter().sum::<f64>() - 4.0).abs() < 1e-4);
+    folder.postfx("apply out.exr --layer Z --set encode.layers=drop -o depth.exr").ok();
+    let depth = Picture::new(6, 6, |x, y| grey(f64::from(u8::from((2..4).contains(&x) && (2..4).contains(&y)))));
+    assert_eq!(folder.picture("depth.exr"), depth);
+}

@@ -240,3 +240,54 @@ fn overscan_blooms_in_and_a_crop_blooms_out() {
     }
     encoded("blur", &case("crop.exr")).iter().for_each(|found| assert!(found.codes(4, 8)[0] > 10 && found.width == 16));
 }
+
+#[test]
+fn a_blurred_sun_is_round_as_far_out_as_it_shows() {
+    for sigma in [3, 4, 8, 12] {
+        for found in encoded(&format!("blur sigma={sigma}"), &case("sun.exr")) {
+            let shown = |step: [isize; 2]| {
+                (0..96).take_while(|n| found.codes(96 + n * step[0], 96 + n * step[1])[0] > 1).count()
+            };
+            let (along, diagonal) = (shown([1, 0]) as f64, shown([1, 1]) as f64 * 2f64.sqrt());
+            assert!((along - diagonal).abs() < 1.5 + 0.03 * along, "{along} and {diagonal} at sigma {sigma}");
+        }
+    }
+}
+
+#[test]
+fn a_lat_long_map_has_no_seam_at_any_width() {
+    for found in light("bloom", &case("latlong.exr")) {
+        let brightest = |x| (0..64).map(|y| found.at(x, y)[0]).fold(0.0, f64::max);
+        assert!(brightest(127) > 1.0 && brightest(0) > 1.0);
+    }
+    let clamped = &light(&format!("edges = 'clamp'\n{}", toml("bloom")), &case("latlong.exr"))[0];
+    assert!((0..64).all(|y| clamped.at(0, y)[0].min(clamped.at(127, y)[0]) < 0.06));
+    for (width, filter) in
+        [(1000, "bloom radius=1"), (333, "bloom radius=1"), (1000, "blur sigma=40"), (333, "blur sigma=20")]
+    {
+        let picture =
+            Picture::new(width, 200, |x, y| grey(if y == 100 && (x == 0 || x == width - 1) { 1e3 } else { 0.0 }));
+        for found in light(&format!("edges = 'wrap'\n{}", toml(filter)), &picture.linear()) {
+            for x in [0, 10, 30] {
+                let [left, right] = [x, width as isize - 1 - x].map(|x| found.at(x, 110)[0]);
+                assert!((left / right - 1.0).abs() < 0.1, "{filter} at {width}: {left} and {right}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_great_reduction_gives_the_true_mean() {
+    let (input, sample) =
+        (Input::File(repository("samples/scene.exr")), Picture::read(repository("samples/scene.exr")));
+    let mean = |picture: &Picture| picture.reds().iter().sum::<f64>() / picture.pixels.len() as f64;
+    for resolution in [0.001, 0.002, 0.0078125, 0.02] {
+        for found in light(&format!("copy resolution={resolution}"), &input) {
+            assert!((mean(&found) / mean(&sample) - 1.0).abs() < 2e-3, "{} at {resolution}", mean(&found));
+        }
+    }
+    let ramp = Picture::new(16000, 2, |x, _| grey(x as f64 / 15999.0));
+    light("resize size='1x1'", &ramp.linear())
+        .iter()
+        .for_each(|found| found.assert_near(&Picture::flat(1, 1, 0.5), 1e-3));
+}

@@ -322,3 +322,60 @@ fn resize_fits_desqueezes_and_drops_overscan() {
         light(chain, &input).iter().for_each(|found| assert_eq!((found.width, found.height), size));
     }
 }
+
+#[test]
+fn a_low_key_picture_stays_low_key() {
+    // A fifth of it is lit, ten stops above the rest. That part comes to lie three stops above grey.
+    let picture = Picture::new(100, 1, |x, _| grey(if x < 20 { 0.18 } else { 0.18 / 1024.0 }));
+    assert_eq!(metered("auto_exposure", &picture), 3.0);
+    assert_eq!(metered("auto_exposure headroom=64", &picture), 8.75);
+}
+
+#[test]
+fn a_table_may_take_or_give_video_range() {
+    let folder = Folder::with_cases(&["dpi_300.png", "video_range.cube", "identity.cube"]);
+    folder.write("look.toml", toml("lut file='video_range.cube'"));
+    folder.assert_gives("dpi_300.png --chain look.toml", BRICK);
+    // Black and white lie at 64 and 940 of 1023.
+    let to_video = |code: i32| (255.0 * (64.0 + 876.0 * f64::from(code) / 255.0) / 1023.0).round() as i32;
+    let to_full = |code: i32| (255.0 * (1023.0 * f64::from(code) / 255.0 - 64.0) / 876.0).round() as i32;
+    for (keyword, codes) in
+        [("LUT_IN_VIDEO_RANGE\n", BRICK.map(to_video)), ("LUT_OUT_VIDEO_RANGE\n", BRICK.map(to_full))]
+    {
+        folder.write("video_range.cube", [keyword.as_bytes(), &folder.bytes("identity.cube")].concat());
+        folder.assert_gives("dpi_300.png --chain look.toml", codes);
+    }
+}
+
+#[test]
+fn a_table_may_be_a_strip_a_grid_or_a_hald_picture() {
+    let (folder, picture) = (Folder::new(), Picture::random(20, 5, 14).each(|value| value.min(1.0)));
+    let look = |[r, g, b]: [f64; 3]| [0.7 * r + 0.2 * b, 0.1 + 0.8 * g, 0.5 * b + 0.3 * g];
+    type Entry = fn(usize, usize) -> [usize; 3];
+    let arrangements: [(usize, usize, Entry); 5] = [
+        (256, 16, |x, y| [x % 16, y, x / 16]),
+        (256, 16, |x, y| [x % 16, 15 - y, x / 16]),
+        (16, 256, |x, y| [x, y % 16, y / 16]),
+        (64, 64, |x, y| [x % 16, y % 16, y / 16 * 4 + x / 16]),
+        (64, 64, |x, y| [x % 16, y % 4 * 4 + x / 16, y / 4]),
+    ];
+    let chain = format!("lut file='{}' space='linear'", folder.path("table.exr").display());
+    for (width, height, entry) in arrangements {
+        let table = Picture::new(width, height, |x, y| {
+            entry(x, y)
+                .map(|index| index as f64 / 15.0)
+                .into_iter()
+                .chain([1.0])
+                .collect::<Vec<_>>()
+                .try_into()
+                .unwrap()
+        });
+        table.map(look).save(folder.path("table.exr"));
+        light(&chain, &picture.linear()).iter().for_each(|found| found.assert_near(&picture.map(look), 1e-5));
+    }
+    let strip = format!("lut file='{}'", repository("tests/cases/strip_lut.png").display());
+    encoded(&strip, &case("dpi_300.png")).iter().for_each(|found| assert_codes(&found.codes(0, 0), BRICK));
+    picture.save(folder.path("table.exr"));
+    folder.write("look.toml", toml(&chain));
+    folder.postfx("check look.toml").fails(&["table.exr", "20x5", "256x16"]);
+}

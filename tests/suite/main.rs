@@ -2,8 +2,10 @@
 //!
 //! Expected values come from published numbers, from OpenColorIO, or from the f64 formulas of `oracle`.
 
+mod alpha;
 mod batches;
 mod chains;
+mod colour_tags;
 mod command_line;
 mod damage;
 mod documents;
@@ -16,5 +18,6 @@ mod other_files;
 mod plans;
 mod properties;
 mod shaders;
+mod studio_files;
 mod support;
 mod values;

@@ -8,7 +8,8 @@ use crate::support::*;
 /// Each effect at a setting that works it hard, and at its neutral one if it has one.
 fn settings() -> Vec<(String, Option<String>)> {
     let lut = format!("lut file='{}'", repository("tests/cases/identity.cube").display());
-    let shader = format!("shader file='{}' entry='scale'", repository("chains/invert_scale.wgsl").display());
+    let shader =
+        format!("shader file='{}' entry='scale' sampler='nearest'", repository("chains/invert_scale.wgsl").display());
     let table = [
         ("copy", Some("copy")),
         ("invert", Some("invert strength=0")),
@@ -46,6 +47,99 @@ fn settings() -> Vec<(String, Option<String>)> {
         "every effect needs a row here"
     );
     table.into()
+}
+
+/// The effects that move or mix pixels, and so may change alpha. Every other effect is held to leaving it alone.
+const MOVING: [&str; 6] = ["fxaa", "blur", "downsample", "upsample", "chromatic_aberration", "resize"];
+/// Those that read other pixels or add light, and so are more than a curve on a surface's colour.
+const NOT_CURVES: [&str; 4] = ["sharpen", "despike", "bloom", "add"];
+
+/// The hard settings, and gentler ones that leave more of the picture between black and white.
+fn settings_but(left_out: &[&str]) -> Vec<String> {
+    let gentle = [
+        "grade offset=0.05 contrast=1.3",
+        "grade space='encoded' slope=1.5",
+        "scale factor=2 space='encoded'",
+        "ocio to='ACEScct'",
+        "tonemap operator='aces2'",
+        "tonemap operator='agx' | grade slope=2",
+    ];
+    let all = settings().into_iter().map(|(hard, _)| hard).chain(gentle.map(String::from));
+    all.filter(|chain| !left_out.contains(&chain.split(' ').next().unwrap())).collect()
+}
+
+/// Surfaces of every coverage, and empty pixels. With `fire`, some of those hold light.
+fn transparent(seed: u64, fire: bool) -> Picture {
+    let (mut picture, mut random) = (Picture::random(37, 11, seed), fastrand::Rng::with_seed(seed));
+    for pixel in &mut picture.pixels {
+        let alpha = [0.0, 1.0, random.f64(), random.f64() / 50.0][random.usize(..4)];
+        let share = if fire && alpha == 0.0 && random.bool() { 1.0 } else { alpha };
+        *pixel = [pixel[0] * share, pixel[1] * share, pixel[2] * share, alpha].map(|value| f64::from(value as f32));
+    }
+    picture
+}
+
+#[test]
+fn only_a_pass_that_moves_pixels_changes_alpha() {
+    let picture = transparent(30, true);
+    for chain in settings_but(&MOVING) {
+        light(&chain, &picture.linear())
+            .iter()
+            .for_each(|found| assert_eq!(found.alphas(), picture.alphas(), "{chain}"));
+    }
+}
+
+#[test]
+fn an_output_without_alpha_is_what_the_same_rgb_gives() {
+    let picture = transparent(31, true);
+    for chain in settings_but(&[]) {
+        let [found, expected] =
+            [&picture, &picture.opaque()].map(|input| run(&chain, &input.linear(), FileFormat::Jpeg));
+        assert!(found == expected, "{chain}");
+    }
+}
+
+#[test]
+fn with_no_glow_a_png_has_the_files_alpha_and_its_surfaces_through_the_curve() {
+    let picture = transparent(32, false);
+    let surface = |&[r, g, b, a]: &Rgba| if a > 0.0 { [r / a, g / a, b / a, 1.0] } else { [0.0, 0.0, 0.0, 1.0] };
+    let surfaces = Picture { pixels: picture.pixels.iter().map(surface).collect(), ..picture };
+    for chain in settings_but(&[&MOVING[..], &NOT_CURVES].concat()) {
+        let mut expected = run_on(cpu(), &chain, &surfaces.linear(), FileFormat::Png, Options::default());
+        for (pixel, alpha) in expected.pixels.iter_mut().zip(picture.alphas()) {
+            *pixel =
+                if alpha > 0.0 { [pixel[0], pixel[1], pixel[2], (alpha * 255.0).round() / 255.0] } else { [0.0; 4] };
+        }
+        encoded(&chain, &picture.linear()).iter().for_each(|found| found.assert_near(&expected, CODE));
+    }
+}
+
+#[test]
+fn an_empty_frame_stays_transparent() {
+    let empty = Picture::new(9, 7, |_, _| [0.0; 4]);
+    for chain in settings_but(&[]).into_iter().chain(["bloom | invert".into()]) {
+        encoded(&chain, &empty.linear())
+            .iter()
+            .for_each(|found| assert_eq!(found.alphas().iter().sum::<f64>(), 0.0, "{chain}"));
+    }
+}
+
+#[test]
+fn with_wrapped_edges_turning_the_picture_turns_the_result() {
+    // A turn of a quarter is a whole number of texels at every level of a pyramid.
+    let picture = Picture::random(128, 24, 33);
+    let turned = |picture: &Picture| {
+        Picture::new(picture.width, picture.height, |x, y| {
+            picture.at(((x + picture.width / 4) % picture.width) as isize, y as isize)
+        })
+    };
+    let filters =
+        ["fxaa", "sharpen", "despike ratio=1", "blur", "blur sigma=12", "bloom levels=4", "downsample", "upsample"];
+    for filter in filters.into_iter().chain(["resize scale=0.5", "resize scale=2", "copy resolution=2"]) {
+        let chain = format!("edges = 'wrap'\n{}", toml(filter));
+        let expected = turned(&run_on(cpu(), &chain, &picture.linear(), FileFormat::Exr, Options::default()));
+        light(&chain, &turned(&picture).linear()).iter().for_each(|found| found.assert_near(&expected, 1e-4));
+    }
 }
 
 const OPERATORS: [&str; 9] =

@@ -251,3 +251,20 @@ fn a_fragment_saturates_in_a_half_target() {
     let found = &shaded(&wgsl, "SHADER format='rgba16float'", &Picture::ramp())[0];
     assert_eq!(found.at(0, 0), [-65504.0, 65504.0, 0.5, 1.0]);
 }
+
+#[test]
+fn an_expression_too_deep_to_compile_is_refused_by_its_limit() {
+    let returning = |expression: String| format!("fn effect(c: vec4f) -> vec4f {{ return {expression}; }}");
+    let sum = |terms: usize| vec!["c"; terms].join(" + ");
+    let nested = (0..20).fold("c".to_string(), |inner, _| format!("({inner}) + {}", sum(400)));
+    for deep in [sum(5000), sum(100_000), format!("c{}", ".xyzw".repeat(30_000)), nested] {
+        checked(&returning(deep), "").fails(&["own.wgsl", "limit of 512"]);
+    }
+    let found = shaded(
+        &returning(format!("vec4f(({}).rgb, 1.0)", sum(500))),
+        "SHADER | blur sigma=0.01",
+        &Picture::flat(2, 2, 0.5),
+    );
+    found.iter().for_each(|found| found.assert_near(&Picture::flat(2, 2, 250.0), 1e-6));
+    checked(&format!("const table = array({});\n{}", ["-1.0"; 2000].join(", "), returning("c".into())), "").ok();
+}

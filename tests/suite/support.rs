@@ -80,6 +80,20 @@ impl Picture {
         exr::prelude::write_rgba_file::<f32, f32, f32, f32>(path, self.width, self.height, pixel).unwrap();
     }
 
+    /// The same with an alpha of 1.
+    pub fn opaque(&self) -> Self {
+        Self { pixels: self.pixels.iter().map(|&[r, g, b, _]| [r, g, b, 1.0]).collect(), ..*self }
+    }
+
+    /// Straight colour over black, as a browser blends it.
+    pub fn over_black(&self) -> Self {
+        Self { pixels: self.pixels.iter().map(|&[r, g, b, a]| [r * a, g * a, b * a, 1.0]).collect(), ..*self }
+    }
+
+    pub fn alphas(&self) -> Vec<f64> {
+        self.pixels.iter().map(|pixel| pixel[3]).collect()
+    }
+
     /// Coordinates clamp to the edge.
     pub fn at(&self, x: isize, y: isize) -> Rgba {
         self.pixels
@@ -152,6 +166,12 @@ pub fn assert_codes<const N: usize>(found: &[i32], expected: [i32; N]) {
         "{found:?}, expected {expected:?}"
     );
 }
+
+/// The sRGB codes of the colours that the small cases hold.
+pub const GREY: [i32; 3] = [118; 3];
+pub const RED: [i32; 3] = [229, 62, 51];
+pub const ORANGE: [i32; 3] = [188, 118, 39];
+pub const BRICK: [i32; 3] = [200, 100, 50];
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -287,6 +307,35 @@ impl Folder {
             folder.write(path.file_name().unwrap().to_str().unwrap(), std::fs::read(&path).unwrap());
         }
         folder
+    }
+
+    /// A folder with copies of these files of tests/cases.
+    pub fn with_cases(names: &[&str]) -> Self {
+        let paths: Vec<String> = names.iter().map(|name| format!("tests/cases/{name}")).collect();
+        Self::with(&paths.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Runs `apply` with these arguments on each device, and reads `output` each time.
+    #[track_caller]
+    pub fn applied(&self, arguments: &str, output: &str) -> Vec<Picture> {
+        let on = |device| {
+            self.postfx(&format!("apply {arguments} -o {output} --device {device}")).ok();
+            self.picture(output)
+        };
+        ["cpu"].into_iter().chain(gpu().map(|_| "gpu")).map(on).collect()
+    }
+
+    /// Asserts the first pixel of the PNG that `apply` makes, on each device.
+    #[track_caller]
+    pub fn assert_gives<const N: usize>(&self, arguments: &str, codes: [i32; N]) {
+        for found in self.applied(arguments, "out.png") {
+            assert_codes(&found.codes(0, 0), codes);
+        }
+    }
+
+    /// What `info --json` says of a file.
+    pub fn info(&self, name: &str) -> serde_json::Value {
+        self.postfx(&format!("info {name} --json")).ok().json()[0].take()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
