@@ -7,6 +7,7 @@ if they are there.
 """
 
 import argparse
+import filecmp
 import importlib.util
 import itertools
 import os
@@ -144,6 +145,29 @@ def long_shots(inputs: Inputs, postfx: str, runs: int) -> None:
         print(f"| {frames} | {taken * 1e3:.0f} | {peaks[runs // 2]}, from {peaks[0]} to {peaks[-1]} |")
 
 
+def limited_shots(inputs: Inputs, postfx: str) -> None:
+    """Each shot runs on 64 threads with 1 GB of address space, and must give the bytes of a run with no limit."""
+    shots = {
+        "20 frames of 4K": (["4k.exr"] * 20, "bloom_aces_fxaa", "png"),
+        "6 of 8K": (["8k.exr"] * 6, "bloom_aces_fxaa", "png"),
+        "8 from 256x256 to 8K": (["256.exr", "8k.exr", "4k_transparent.exr", "8k.exr"] * 2, "cinematic", "png"),
+        "10 of 64 channels": (["64.exr"] * 10, "reinhard", "exr"),
+        "1 of 64 channels": (["64.exr"], "reinhard", "exr"),
+    }
+    print("\n| Shot | Chain | Peak MB under 1 GB | With no limit |\n| --- | --- | --- | --- |")
+    for name, (frames, chain, extension) in shots.items():
+        with tempfile.TemporaryDirectory(dir=".") as folder:
+            for number, frame in enumerate(frames):
+                Path(folder, f"{number}.exr").symlink_to(inputs.get(frame))
+            apply = [postfx, "apply", f"{folder}/#.exr", "-c", chain, "--threads", "64", "-q", "-o"]
+            free = peak_megabytes([*apply, f"{folder}/free/#.{extension}"])
+            limited = peak_megabytes(["prlimit", "--as=1000000000", *apply, f"{folder}/limited/#.{extension}"])
+            names = [f"{number}.{extension}" for number in range(len(frames))]
+            if filecmp.cmpfiles(f"{folder}/free", f"{folder}/limited", names, shallow=False)[0] != names:
+                sys.exit(f"{name}: the outputs are missing or differ")
+            print(f"| {name} | {chain}, to {extension.upper()} | {limited} | {free} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--postfx", type=Path, default=Path(__file__).parent.parent / "target/release/postfx")
@@ -154,7 +178,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", choices=["cpu", "gpu", "auto"])
     parser.add_argument("--frames", type=int, default=24)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", default="", help="a regular expression for the rows, 'sizes' and 'long'")
+    parser.add_argument("--only", default="", help="a regular expression for the rows, 'sizes', 'long' and 'limits'")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs between runs")
     options = parser.parse_args()
 
@@ -180,6 +204,8 @@ def main() -> None:
             png_sizes(tools, inputs, postfx, held_out)
         if re.search(options.only, "long"):
             long_shots(inputs, postfx, options.runs)
+        if re.search(options.only, "limits") and shutil.which("prlimit") and Path(GNU_TIME).exists():
+            limited_shots(inputs, postfx)
 
 
 if __name__ == "__main__":

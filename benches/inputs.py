@@ -80,6 +80,7 @@ class Inputs:
             "4k_transparent": lambda: cut_out(load(self.get("4k.exr"))),
             "clean": lambda: denoised(frame()),
             "flat": flat_graphics,
+            "64": lambda: np.concatenate([np.roll(frame()[..., :2], 7 * step, 1) for step in range(32)], axis=2),
             "layers": lambda: mosaic(load(SAMPLES / "layers.exr"), 1920, 1080),
         }
         stem = path.stem
@@ -91,6 +92,8 @@ class Inputs:
         picture = oiio.ImageBuf(pixels)
         if stem == "layers":
             picture.specmod().channelnames = oiio.ImageBuf(str(SAMPLES / "layers.exr")).spec().channelnames
+        if stem == "64":
+            picture.specmod().channelnames = ["R", "G", "B", *(f"aov{index}.Y" for index in range(61))]
         if path.suffix == ".exr":
             picture.specmod().attribute("compression", stem if stem in ("piz", "dwaa", "none") else "zip")
         kind = "float" if stem == "float" or path.suffix == ".hdr" else "half" if path.suffix == ".exr" else "uint8"

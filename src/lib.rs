@@ -33,9 +33,11 @@ mod cpu;
 mod diagnostic;
 mod effects;
 mod error;
+mod files;
 mod gpu;
 mod graph;
 mod image;
+mod memory;
 mod params;
 mod pattern;
 mod plan;
@@ -43,20 +45,22 @@ mod processor;
 mod shader;
 mod text;
 mod text_file;
+mod turns;
 
 pub use chain::{Chain, InvalidChain, Override};
 pub use color::ColorSpace;
 pub use diagnostic::Diagnostic;
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use gpu::{AdapterInfo, adapters};
 pub use graph::Format;
 pub use image::{FileFormat, Image, ImageFile, ImageInfo, InputAlpha, ReadOptions, Size};
+pub use memory::MemoryBudget;
 pub use processor::{Device, DeviceKind, DeviceReport, Frame, Options, Processor, Rendered};
 
 // Shared with the `postfx` command, and no part of the library's promise.
 #[doc(hidden)]
 pub use {
     error::contain,
-    image::{is_pipe, stop_writing, write_whole},
+    files::{is_pipe, is_stderr, is_stdout, is_stream, stop_writing, write_whole},
     text::printable,
 };

@@ -1,7 +1,10 @@
 //! File names with a place for a frame number: `shot.####.exr`, `shot.%04d.exr`, `shot.$F4.exr` or `shot.@@@@.exr`.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+
+use bstr::{ByteSlice, ByteVec};
 
 /// The widest padding that is taken for one.
 const MAX_DIGITS: usize = 18;
@@ -9,16 +12,19 @@ const MAX_DIGITS: usize = 18;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pattern {
     folder: PathBuf,
-    before: String,
+    before: Vec<u8>,
     /// The least number of characters that a number takes.
     digits: usize,
-    after: String,
+    after: Vec<u8>,
 }
 
 impl Pattern {
     /// Finds the last `%d` or `%0Nd` in the file's own name, else the last `$F` or `$FN`, else the last run of `#` or `@`.
     pub fn parse(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_str()?;
+        let bytes = Vec::from_os_str_lossy(path.file_name()?);
+        // Each byte that is not UTF-8 is shown as one character, so that places in the text are places in the name.
+        let shown = bytes.utf8_chunks().map(|chunk| chunk.valid().to_string() + &"?".repeat(chunk.invalid().len()));
+        let name = &*shown.collect::<String>();
         let run_of = |mark: char, is_number: fn(&str, usize, &str) -> bool| {
             let ends =
                 name.rmatch_indices(mark).map(|(last, _)| last + 1).filter(|&end| !name[end..].starts_with(mark));
@@ -51,17 +57,37 @@ impl Pattern {
         };
         let (before, digits, after) =
             printf().or_else(houdini).or_else(hashes).or_else(ats).filter(|(_, digits, _)| *digits <= MAX_DIGITS)?;
-        Some(Self { folder: path.parent()?.into(), before: before.into(), digits, after: after.into() })
+        let [before, after] = [&bytes[..before.len()], &bytes[bytes.len() - after.len()..]].map(Vec::from);
+        Some(Self { folder: path.parent()?.into(), before, digits, after })
+    }
+
+    /// The pattern that gives each of these frames its path, if there is one.
+    pub fn shared_by(frames: &[(i64, PathBuf)]) -> Option<Self> {
+        let (frame, path) = frames.first()?;
+        let (name, folder) = (Vec::from_os_str_lossy(path.file_name()?), path.parent()?);
+        let candidates = (1..=MAX_DIGITS).rev().flat_map(|digits| {
+            let starts: Vec<_> = name.rfind_iter(&format!("{frame:0digits$}")).collect();
+            starts.into_iter().map(move |start| (start, digits))
+        });
+        let mut patterns = candidates.map(|(start, digits)| Self {
+            folder: folder.into(),
+            before: name[..start].into(),
+            digits,
+            after: name[start + format!("{frame:0digits$}").len()..].into(),
+        });
+        patterns.find(|pattern| frames.iter().all(|(frame, path)| pattern.path(*frame) == *path))
     }
 
     /// As `printf` pads, with a minus sign taking the place of a digit.
     pub fn path(&self, frame: i64) -> PathBuf {
-        self.folder.join(format!("{}{frame:0digits$}{}", self.before, self.after, digits = self.digits))
+        let number = format!("{frame:0digits$}", digits = self.digits);
+        self.folder.join([&self.before, number.as_bytes(), &self.after].concat().into_path_buf_lossy())
     }
 
     /// The frame that a name stands for. A negative one may also have all its digits after the sign.
-    fn frame_of(&self, name: &str) -> Option<i64> {
-        let number = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
+    fn frame_of(&self, name: &OsStr) -> Option<i64> {
+        let name = Vec::from_os_str_lossy(name);
+        let number = name.strip_prefix(&*self.before)?.strip_suffix(&*self.after)?.to_str().ok()?;
         let frame: i64 = number.parse().ok()?;
         (self.digits..=self.digits + usize::from(frame < 0))
             .any(|digits| format!("{frame:0digits$}") == number)
@@ -69,13 +95,11 @@ impl Pattern {
     }
 
     /// The frames that exist, in numeric order.
-    pub fn find(&self) -> std::io::Result<Vec<(i64, PathBuf)>> {
+    pub fn find(&self) -> crate::Result<Vec<(i64, PathBuf)>> {
         let mut frames = Vec::new();
         for entry in std::fs::read_dir(Path::new(".").join(&self.folder))? {
             let name = entry?.file_name();
-            frames.extend(
-                name.to_str().and_then(|name| self.frame_of(name)).map(|frame| (frame, self.folder.join(name))),
-            );
+            frames.extend(self.frame_of(&name).map(|frame| (frame, self.folder.join(name))));
         }
         frames.sort();
         Ok(frames)
@@ -149,7 +173,7 @@ mod tests {
     fn names_match_only_with_the_right_padding() {
         let pattern = Pattern::parse(Path::new("a #1/s#.####.exr")).unwrap();
         let frames = ["0012", "12345", "-002", "-0002", "012", "00012", "+012", "12a4", ""]
-            .map(|number| pattern.frame_of(&format!("s#.{number}.exr")));
+            .map(|number| pattern.frame_of(format!("s#.{number}.exr").as_ref()));
         assert_eq!(frames, [Some(12), Some(12345), Some(-2), Some(-2), None, None, None, None, None]);
         assert_eq!(pattern.path(-2), Path::new("a #1/s#.-002.exr"));
     }

@@ -11,13 +11,6 @@ use postfx::{Chain, ColorSpace, Device, DeviceKind, FileFormat, Frame, Image, Op
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap();
     std::env::set_current_dir(&folder).unwrap();
-    // postfx contains the panics of other crates' decoders. Only those in its own code are findings.
-    let abort = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if panic.location().is_none_or(|place| !place.file().contains("registry")) {
-            abort(panic);
-        }
-    }));
     folder
 });
 

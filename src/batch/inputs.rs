@@ -1,9 +1,9 @@
 //! Finds the files that the input arguments stand for.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::{FrameSet, Source, is_pipe};
+use super::{FrameSet, Source};
+use crate::files::{self, is_pipe};
 use crate::pattern::{Pattern, frames_in_names};
 use crate::{Error, Result};
 
@@ -13,12 +13,15 @@ pub struct Found {
     pub selected: Vec<(Source, Option<usize>)>,
 }
 
-pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>) -> Result<Found> {
+/// For a stream, files that make one sequence count as its pattern, so that a hole does not shift the later frames.
+pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>, is_for_stream: bool) -> Result<Found> {
     if arguments.iter().filter(|argument| is_pipe(argument)).count() > 1 {
         return Err(Error::new("standard input can be read only once").hint("give `-` once"));
     }
     let mut found = Found { shot: Vec::new(), selected: Vec::new() };
-    for (pattern, sources) in expand(arguments)? {
+    let expanded = expand(arguments)?;
+    let joined = is_for_stream.then(|| as_one_sequence(&expanded)).flatten();
+    for (pattern, sources) in joined.map_or(expanded, |joined| vec![joined]) {
         let placed = |index: usize| (sources[index].clone(), Some(found.shot.len() + index));
         let selected: Vec<_> = match (frames, pattern) {
             (None, _) => (0..sources.len()).map(placed).collect(),
@@ -49,14 +52,16 @@ pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>) -> Result<Found> {
     Ok(found)
 }
 
-/// The frames that each argument stands for, in order, and its pattern if it is one.
-fn expand(arguments: &[PathBuf]) -> Result<Vec<(Option<Pattern>, Vec<Source>)>> {
+/// The frames that an argument stands for, in order, and its pattern if it is one.
+type Expanded = (Option<Pattern>, Vec<Source>);
+
+fn expand(arguments: &[PathBuf]) -> Result<Vec<Expanded>> {
     // A file that exists is just that file, whatever characters are in its name.
     let patterns = arguments.iter().map(|argument| Pattern::parse(argument).filter(|_| !argument.exists()));
     let patterns: Vec<_> = patterns.collect();
     let named = arguments.iter().zip(&patterns).map(|(argument, pattern)| match pattern {
         Some(_) => Ok(Vec::new()),
-        None => files(argument).map_err(|error| error.in_file(argument)),
+        None => matching(argument).map_err(|error| error.in_file(argument)),
     });
     let named: Vec<Vec<PathBuf>> = named.collect::<Result<_>>()?;
     // The shell may have expanded a glob, so the names of all arguments tell together which number is the frame.
@@ -65,7 +70,9 @@ fn expand(arguments: &[PathBuf]) -> Result<Vec<(Option<Pattern>, Vec<Source>)>> 
         let mut numbered: Vec<_> = paths.into_iter().zip(&mut frames).map(|(path, found)| (found, path)).collect();
         numbered.sort();
         let sources = match &pattern {
-            Some(pattern) => sequence(pattern).map_err(|error| error.in_file(argument))?,
+            Some(pattern) => {
+                pattern.find().and_then(|found| sequence(pattern, found)).map_err(|error| error.in_file(argument))?
+            }
             None => numbered.into_iter().map(|((_, frame), path)| Source { path, frame }).collect(),
         };
         Ok((pattern, sources))
@@ -75,13 +82,22 @@ fn expand(arguments: &[PathBuf]) -> Result<Vec<(Option<Pattern>, Vec<Source>)>> 
 
 /// The files that a glob or a frame pattern matches now. Anything else, or one that matches nothing, stands for itself.
 pub fn files_of(argument: &Path) -> Vec<PathBuf> {
-    find(&[argument.into()], None)
+    find(&[argument.into()], None, false)
         .map_or_else(|_| vec![argument.into()], |found| found.shot.into_iter().map(|source| source.path).collect())
 }
 
+/// `None` unless no argument is a pattern, and the files are rising frames of one.
+fn as_one_sequence(arguments: &[Expanded]) -> Option<Expanded> {
+    let sources = arguments.iter().flat_map(|(_, sources)| sources);
+    let found: Vec<_> = sources.map(|source| Some((source.frame?, source.path.clone()))).collect::<Option<_>>()?;
+    let are_files = arguments.iter().all(|(pattern, _)| pattern.is_none());
+    let pattern = Pattern::shared_by(&found).filter(|_| are_files && found.is_sorted_by(|a, b| a.0 < b.0))?;
+    let sources = sequence(&pattern, found).ok()?;
+    Some((Some(pattern), sources))
+}
+
 /// The frames of a pattern. Holes in an otherwise steady sequence are frames too, which will be reported as missing.
-fn sequence(pattern: &Pattern) -> Result<Vec<Source>> {
-    let mut found = pattern.find()?;
+fn sequence(pattern: &Pattern, mut found: Vec<(i64, PathBuf)>) -> Result<Vec<Source>> {
     found.dedup_by_key(|(frame, _)| *frame);
     let (Some(&(first, _)), Some(&(last, _))) = (found.first(), found.last()) else {
         return Err(Error::new("no frames match this pattern").hint("check the path, and give one # for each digit"));
@@ -104,29 +120,10 @@ fn greatest_common_divisor(a: u64, b: u64) -> u64 {
 }
 
 /// The file itself, or what it matches as a glob.
-fn files(argument: &Path) -> Result<Vec<PathBuf>> {
-    let Some(glob) = argument.to_str().filter(|text| text.contains(['*', '?', '[']) && !argument.exists()) else {
+fn matching(argument: &Path) -> Result<Vec<PathBuf>> {
+    if !argument.to_string_lossy().contains(['*', '?', '[']) || argument.exists() {
         return Ok(vec![argument.into()]);
-    };
-    // Hidden files are left out here, since the glob crate's own option panics on names that are not UTF-8.
-    let is_unasked = |name: &OsStr| name.as_encoded_bytes().starts_with(b".") && !asks_for_hidden(argument, name);
-    let matches = |glob: &str| -> Vec<PathBuf> {
-        let paths = glob::glob(glob).into_iter().flatten().flatten();
-        paths.filter(|path| !path.is_dir() && !path.iter().any(is_unasked)).collect()
-    };
-    let mut paths = matches(glob);
-    if paths.is_empty() {
-        // As in `shot [v2]/*.exr`, where the brackets are part of a name.
-        paths = matches(&glob.replace('[', "[[]"));
     }
-    if paths.is_empty() {
-        return Err(Error::new("no files match").hint("check the path"));
-    }
-    Ok(paths)
-}
-
-/// Whether a part of the glob that itself starts with a dot matches `name`.
-fn asks_for_hidden(glob: &Path, name: &OsStr) -> bool {
-    let mut dotted = glob.iter().filter_map(OsStr::to_str).filter(|part| part.starts_with('.'));
-    dotted.any(|part| part == name || glob::Pattern::new(part).is_ok_and(|part| part.matches_path(name.as_ref())))
+    let paths = Some(files::matches(argument)).filter(|paths| !paths.is_empty());
+    paths.ok_or_else(|| Error::new("no files match").hint("check the path"))
 }

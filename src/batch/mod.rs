@@ -9,14 +9,15 @@ mod selection;
 mod stream;
 mod throttle;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use inputs::files_of;
-pub(crate) use outputs::refuse_harm;
 pub use selection::{FrameSet, Shard};
+pub use stream::Missing;
 
 use crate::chain::Target;
-use crate::image::{FileFormat, is_pipe};
+use crate::files::{is_discarded, is_pipe, is_stream, refuse_harm};
+use crate::image::FileFormat;
 use crate::{Error, Result};
 
 /// What to run a chain over.
@@ -24,10 +25,12 @@ use crate::{Error, Result};
 pub struct Request {
     /// Files, globs, frame patterns, or `-` for standard input. Together they are the shot.
     pub inputs: Vec<PathBuf>,
-    /// A file, a frame pattern, a name holding `{stem}`, or `-` for standard output.
+    /// A file, a frame pattern, a name holding `{stem}`, or a stream: `-`, a named pipe or a device.
     pub output: PathBuf,
-    /// Overrides the output's extension. Standard output is PNG by default.
+    /// Overrides the output's extension. A stream with no extension is PNG.
     pub format: Option<FileFormat>,
+    /// What stands in a stream for a frame that is missing or fails.
+    pub missing: Missing,
     /// Only these frames of the shot.
     pub frames: Option<FrameSet>,
     /// Only this share of those.
@@ -40,6 +43,13 @@ pub struct Request {
     pub dump: Option<PathBuf>,
     /// Other files that the caller will write, which must not collide with any here.
     pub also_written: Vec<PathBuf>,
+}
+
+impl Request {
+    /// Whether all frames go down one stream, in order.
+    pub fn is_stream(&self) -> bool {
+        is_stream(&self.output) && !is_discarded(&self.output)
+    }
 }
 
 /// One input file.
@@ -75,7 +85,8 @@ impl Batch {
     pub fn new(request: Request, chain: &crate::Chain) -> Result<Self> {
         let format = outputs::format(&request)?;
         chain.encode.check(format).map_err(|error| error.in_file(&request.output))?;
-        let inputs::Found { shot, selected } = inputs::find(&request.inputs, request.frames.as_ref())?;
+        let inputs::Found { shot, selected } =
+            inputs::find(&request.inputs, request.frames.as_ref(), request.is_stream())?;
         let is_read_once = |path: &PathBuf| is_pipe(path) || path.metadata().is_ok_and(|found| !found.is_file());
         if shot.len() > 1
             && chain.meter().is_some()
@@ -83,16 +94,35 @@ impl Batch {
         {
             return Err(Error::new("only files can be metered as part of a shot").hint(exposure::PIN).in_file(path));
         }
-        let mut jobs = outputs::name(&request, chain, selected, shot.len() > 1)?;
-        outputs::check(&request, chain, &shot, &jobs)?;
-        if let Some(shard) = request.shard {
-            jobs = shard.share(jobs);
-        }
+        let jobs = outputs::name(&request, chain, selected, shot.len() > 1)?;
         // ffmpeg drops a PNG's alpha, which would show faint light at full strength.
         let is_one_file = matches!(&shot[..], [only] if request.inputs == [only.path.clone()]);
-        let is_movie = is_pipe(&request.output) && format == FileFormat::Png && !is_one_file;
+        let is_movie = request.is_stream() && format == FileFormat::Png && !is_one_file;
         let target = if is_movie { Target::Movie(format) } else { Target::File(format) };
-        Ok(Self { request, target, shot, jobs })
+        let mut batch = Self { request, target, shot, jobs };
+        refuse_harm(batch.read(chain), batch.written())?;
+        if let Some(shard) = batch.request.shard {
+            batch.jobs = shard.share(batch.jobs);
+        }
+        Ok(batch)
+    }
+
+    /// Every file that the shot and the chain are known to read.
+    fn read(&self, chain: &crate::Chain) -> impl Iterator<Item = PathBuf> {
+        let sources = self.shot.iter().chain(self.jobs.iter().map(|job| &job.source));
+        let of_frames =
+            sources.flat_map(|source| [source.path.clone()].into_iter().chain(chain.input_paths(source.frame)));
+        of_frames.chain(chain.files())
+    }
+
+    /// Every file that will be written, each with the input that it is made from. A stream counts once.
+    fn written(&self) -> impl Iterator<Item = (&Path, Option<&Path>)> {
+        let stream = self.request.is_stream().then_some(&self.request.output);
+        let made = self.jobs.iter().flat_map(move |job| {
+            let paths = stream.is_none().then_some(&job.output).into_iter().chain(&job.dumps);
+            paths.map(|path| (path.as_path(), Some(job.source.path.as_path())))
+        });
+        made.chain(stream.into_iter().chain(&self.request.also_written).map(|path| (path.as_path(), None)))
     }
 
     /// How many frames it will make.

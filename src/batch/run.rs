@@ -1,23 +1,24 @@
 //! Works through the jobs. Each worker takes whole frames, so reading, shading and writing overlap across frames.
-//!
-//! While there is a frame for every worker, each keeps to one thread, and its pixels stay in one core's cache. The
-//! first frame, the last ones, and those too large to have many in flight share their work out on the global pool.
 
-use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use super::exposure::ShotMeter;
-use super::stream::Stream;
-use super::throttle::Throttle;
-use super::{Batch, Job, is_pipe};
+use super::stream::{FrameStream, Slot};
+use super::throttle::{Throttle, Worker};
+use super::{Batch, Job};
 use crate::error::contain;
+use crate::files::{refuse_harm, remove_abandoned};
 use crate::image::keep_freed_memory;
+use crate::memory::MemoryBudget;
 use crate::plan::Plan;
 use crate::processor::{DeviceReport, Processor, Rendered};
-use crate::report::{FileReport, PlanReport, RunReport, Status};
-use crate::{Error, Result};
+use crate::report::{FileReport, PlanReport, RunReport};
+use crate::turns::Turns;
+use crate::{Error, ErrorKind, Result};
 
 /// What the workers share.
 pub struct Run<'a> {
@@ -25,8 +26,13 @@ pub struct Run<'a> {
     pub processor: &'a Processor,
     stop: &'a AtomicBool,
     pub meter: Option<ShotMeter<'a>>,
-    pub stream: Option<Stream>,
-    throttle: Throttle,
+    stream: Option<FrameStream>,
+    /// Jobs get their memory in order, or one could wait for later ones that are waiting for it in a stream.
+    admissions: Turns,
+    /// The files that the chain has opened, which no output has been found to harm.
+    spared: Mutex<HashSet<PathBuf>>,
+    /// An error that ends the whole run.
+    refusal: OnceLock<Error>,
     /// The earliest job that has run, and the times of all that shared its plan.
     first: Mutex<Option<FirstPlan>>,
 }
@@ -40,60 +46,45 @@ struct FirstPlan {
 }
 
 impl Batch {
-    /// Makes every frame, calling `on_file` as each ends. A frame that fails costs only itself; the only error is a
-    /// GPU that was asked for and does not start. Once `stop` is set, no more files are written.
+    /// Makes every frame, calling `on_file` as each ends. A frame that fails costs only itself. The errors are a GPU that
+    /// was asked for and does not start, a stream that cannot be written, and an output that turns out to be a file
+    /// that the chain reads. Once `stop` is set, no more files are written.
     pub fn run(
         &self,
         processor: &Processor,
         stop: &AtomicBool,
         on_file: impl Fn(&FileReport) + Sync,
     ) -> Result<RunReport> {
-        let stream = is_pipe(&self.request.output).then(|| Stream::new(self.jobs.len()));
-        keep_freed_memory();
-        let threads = rayon::current_num_threads();
+        let open_stream = || FrameStream::open(&self.request.output, self.jobs.len(), self.request.missing);
         let run = Run {
             batch: self,
             processor,
             stop,
             meter: ShotMeter::new(processor, &self.target, &self.shot),
-            stream,
-            throttle: Throttle::default(),
+            stream: self.request.is_stream().then(open_stream).transpose()?,
+            admissions: Turns::default(),
+            spared: Mutex::new(processor.chain.files().into_iter().collect()),
+            refusal: OnceLock::new(),
             first: Mutex::default(),
         };
-        let files = Mutex::new(self.jobs.iter().map(unstarted).collect::<Vec<_>>());
-        let next = AtomicUsize::new(0);
+        keep_freed_memory();
+        remove_abandoned(self.written().map(|(path, _)| path));
+        let files = Mutex::new(vec![None; self.jobs.len()]);
+        let (next, throttle) = (AtomicUsize::new(0), Throttle::default());
         let work = || {
-            let own_thread = LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(1).build().ok());
-            while !run.is_over() {
-                let permit = LazyLock::new(|| run.throttle.enter());
-                // Taking the permit first keeps jobs starting in order, which a stream relies on. Only a frame that
-                // may be skipped unread does without.
-                if !self.request.resume || run.meter.is_some() {
-                    LazyLock::force(&permit);
-                }
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(job) = self.jobs.get(index) else { return };
-                let mut file = unstarted(job);
-                let mut make = || contain(|| run.make(index, &mut file, || &permit));
-                let are_all_busy = index + threads < self.jobs.len() && run.throttle.admits(threads);
-                let made = match are_all_busy.then(|| own_thread.as_ref()).flatten() {
-                    Some(pool) => pool.install(make),
-                    None => make(),
-                };
-                match made {
-                    Ok(status) => (file.status, file.error) = (status, None),
-                    Err(error) => file.error = Some(error.to_string()),
-                }
-                run.stream.iter().for_each(|stream| stream.pass_turn(index));
-                if !run.is_over() || file.status != Status::Failed && !run.is_closed() {
-                    on_file(&file);
-                    files.lock().unwrap_or_else(PoisonError::into_inner)[index] = file;
-                }
+            let worker = throttle.worker();
+            while !run.is_over()
+                && let index = next.fetch_add(1, Ordering::Relaxed)
+                && index < self.jobs.len()
+            {
+                let file = run.job(index, &worker).inspect(&on_file);
+                files.lock().unwrap_or_else(PoisonError::into_inner)[index] = file;
             }
         };
+        let workers = rayon::current_num_threads().min(MemoryBudget::get().most_threads()).min(self.jobs.len());
         std::thread::scope(|scope| {
             // A thread that cannot be had only means fewer frames at once.
-            (1..threads.min(self.jobs.len())).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
+            (1..workers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
             work();
         });
         run.report(files.into_inner().unwrap_or_else(PoisonError::into_inner))
@@ -105,34 +96,56 @@ fn unstarted(job: &Job) -> FileReport {
         input: job.source.path.display().to_string(),
         output: job.output.display().to_string(),
         frame: job.source.frame,
-        status: Status::Failed,
-        error: Some(STOPPED.into()),
-        warnings: Vec::new(),
-        layer: None,
-        input_space: None,
-        input_space_from: None,
-        output_tag: None,
-        output_tag_from: None,
-        repaired_pixels: 0,
-        repaired_at: Vec::new(),
-        ev: None,
-        device: None,
+        error: Some(Error::stopped().to_string()),
+        ..FileReport::default()
     }
 }
 
-const STOPPED: &str = "the run was stopped before this frame was written";
-
 impl Run<'_> {
-    fn is_closed(&self) -> bool {
-        self.stream.as_ref().is_some_and(Stream::is_closed)
+    /// Does one job. `None` if the run ended first.
+    fn job(&self, index: usize, worker: &Worker) -> Option<FileReport> {
+        let (job, slot) = (&self.batch.jobs[index], self.stream.as_ref().map(|stream| stream.slot(index)));
+        let mut file = unstarted(job);
+        let turn = self.admissions.take(index);
+        match contain(|| self.make(index, worker, turn, slot.as_ref(), &mut file)) {
+            Ok(status) => (file.status, file.error) = (status, None),
+            Err(error) if error.kind() == ErrorKind::Stopped || self.processor.device.has_failed() => {
+                slot.iter().for_each(Slot::end);
+                return None;
+            }
+            Err(error) => {
+                file.stale = slot.is_none() && job.output.is_file();
+                let stand_in = slot.filter(|_| self.batch.jobs.len() > 1).map(|slot| slot.fill()).transpose().ok()?;
+                let stale = file.stale.then(|| format!("the old {} stays, and is stale", job.output.display()));
+                let fate = stale.or(stand_in.map(Into::into));
+                file.error = Some(fate.map_or_else(|| error.to_string(), |fate| format!("{error} ({fate})")));
+            }
+        }
+        Some(file)
     }
 
     fn is_over(&self) -> bool {
-        self.stop.load(Ordering::Relaxed) || self.is_closed() || self.processor.device.has_failed()
+        self.stop.load(Ordering::Relaxed)
+            || self.refusal.get().is_some()
+            || self.stream.as_ref().is_some_and(FrameStream::has_ended)
+            || self.processor.device.has_failed()
     }
 
     pub fn carry_on(&self) -> Result<()> {
-        if self.is_over() { Err(Error::new(STOPPED)) } else { Ok(()) }
+        if self.is_over() { Err(Error::stopped()) } else { Ok(()) }
+    }
+
+    /// Ends the run if an output is one of the files that planning has opened since the run began.
+    pub fn spare_opened_files(&self) -> Result<()> {
+        let mut spared = self.spared.lock().unwrap_or_else(PoisonError::into_inner);
+        let new: Vec<PathBuf> =
+            self.processor.chain.files().into_iter().filter(|path| spared.insert(path.clone())).collect();
+        if !new.is_empty()
+            && let Err(refusal) = refuse_harm(new, self.batch.written())
+        {
+            self.refusal.get_or_init(|| refusal);
+        }
+        self.carry_on()
     }
 
     pub fn note_plan(&self, job: usize, rendered: &Rendered) {
@@ -147,14 +160,27 @@ impl Run<'_> {
         }
     }
 
-    fn report(self, mut files: Vec<FileReport>) -> Result<RunReport> {
-        if self.is_closed() {
-            // A reader that has had enough is no failure.
-            files.retain(|file| file.error.as_deref() != Some(STOPPED));
-        }
+    fn report(self, files: Vec<Option<FileReport>>) -> Result<RunReport> {
+        // A frame that failed may have opened files too, and the caller has yet to write its own.
+        let _ = self.spare_opened_files();
+        self.refusal.into_inner().map_or(Ok(()), Err)?;
+        // A reader that has had enough is no failure.
+        let is_unwanted =
+            self.stream.as_ref().is_some_and(FrameStream::has_ended) && !self.stop.load(Ordering::Relaxed);
+        self.stream.map(FrameStream::close).transpose()?;
+        let files = files.into_iter().zip(&self.batch.jobs);
+        let files: Vec<_> =
+            files.filter_map(|(file, job)| file.or_else(|| (!is_unwanted).then(|| unstarted(job)))).collect();
         let mut evs = files.iter().filter_map(|file| file.ev);
         let ev = evs.next().filter(|first| evs.all(|other| other == *first));
-        let mut report = RunReport { plan: None, device: self.processor.device.ready()?, device_ms: None, ev, files };
+        let mut report = RunReport {
+            plan: None,
+            device: self.processor.device.ready()?,
+            device_ms: None,
+            ev,
+            memory: MemoryBudget::get(),
+            files,
+        };
         if let Some(FirstPlan { plan, device, times, .. }) =
             self.first.into_inner().unwrap_or_else(PoisonError::into_inner)
         {

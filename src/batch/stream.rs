@@ -1,79 +1,162 @@
-//! Frames on standard output: in order, and all in one layout.
+//! Frames down one stream: in order, all in one layout, and one for each frame of the shot.
 
-use std::io::{ErrorKind, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::image::{Alpha, FileFormat, Layout, Stamp};
-use crate::processor::Rendered;
-use crate::{Error, Result};
+use crate::files::Stream;
+use crate::image::{Alpha, Encoded, FileFormat, Layout, Stamp, Writer};
+use crate::turns::{Turn, Turns};
+use crate::{Error, Result, text};
 
-pub struct Stream {
-    /// The job whose turn it is.
-    turn: Mutex<usize>,
-    turn_passed: Condvar,
+/// What stands in a stream for a frame that is missing or fails.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Missing {
+    /// The frame before it. At the start of the shot, the first good frame.
+    #[default]
+    Hold,
+    /// A black frame.
+    Black,
+    /// Nothing, so that later frames come early.
+    Skip,
+}
+
+impl FromStr for Missing {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        text::choose("stand-in", name, &[("hold", Self::Hold), ("black", Self::Black), ("skip", Self::Skip)])
+    }
+}
+
+pub struct FrameStream {
+    turns: Turns,
+    missing: Missing,
     /// That of the first frame written.
     layout: OnceLock<Layout>,
     is_one_frame: bool,
-    is_closed: AtomicBool,
+    /// Set once the reader has gone away, the run has been stopped, or a write has failed and left half a frame.
+    ending: OnceLock<Result<()>>,
+    output: Mutex<Output>,
 }
 
-impl Stream {
-    pub fn new(frames: usize) -> Self {
-        Self {
-            turn: Mutex::new(0),
-            turn_passed: Condvar::new(),
+struct Output {
+    file: Stream,
+    /// What is written for a missing frame.
+    stand_in: Option<Encoded>,
+    /// How many frames went missing before there was a stand-in.
+    owed: usize,
+}
+
+/// A job's place in the stream, which passes to the next job when this is dropped.
+pub struct Slot<'a> {
+    stream: &'a FrameStream,
+    turn: Turn<'a>,
+}
+
+impl FrameStream {
+    pub fn open(path: &Path, frames: usize, missing: Missing) -> Result<Self> {
+        Ok(Self {
+            turns: Turns::default(),
+            missing,
             layout: OnceLock::new(),
             is_one_frame: frames == 1,
-            is_closed: AtomicBool::new(false),
+            ending: OnceLock::new(),
+            output: Mutex::new(Output { file: Stream::open(path)?, stand_in: None, owed: 0 }),
+        })
+    }
+
+    /// Every job must take its slot, whether or not it writes.
+    pub fn slot(&self, job: usize) -> Slot<'_> {
+        Slot { stream: self, turn: self.turns.take(job) }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ending.get().is_some()
+    }
+
+    /// Fails if any of the data was not accepted.
+    pub fn close(self) -> Result<()> {
+        self.ending.into_inner().transpose()?;
+        self.output.into_inner().unwrap_or_else(PoisonError::into_inner).file.close()
+    }
+
+    fn send(&self, file: &mut Stream, frame: &mut Encoded) -> Result<()> {
+        if !self.has_ended() {
+            let sent = file.write(|to| frame.write_to(to));
+            if sent.is_err() || file.is_reader_gone {
+                self.ending.get_or_init(|| sent);
+            }
         }
-    }
-
-    /// Whether the reader has gone away.
-    pub fn is_closed(&self) -> bool {
-        self.is_closed.load(Ordering::Relaxed)
-    }
-
-    fn wait_for_turn(&self, job: usize) {
-        let turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        drop(self.turn_passed.wait_while(turn, |turn| *turn < job));
-    }
-
-    /// Every job must end with this, whether or not it wrote.
-    pub fn pass_turn(&self, job: usize) {
-        self.wait_for_turn(job);
-        *self.turn.lock().unwrap_or_else(PoisonError::into_inner) += 1;
-        self.turn_passed.notify_all();
+        if self.has_ended() { Err(Error::stopped()) } else { Ok(()) }
     }
 
     /// A stream has alpha if its first frame's source has, even if that frame is opaque.
-    pub fn write(&self, job: usize, rendered: &Rendered, source_has_alpha: bool, stamp: Stamp) -> Result<()> {
-        let image = &rendered.image;
-        if self.layout.get().is_none() {
-            self.wait_for_turn(job);
-        }
+    fn alpha_for(&self, Writer { image, format, .. }: &Writer, source_has_alpha: bool) -> Result<Alpha> {
         let has_alpha = !image.opaque || source_has_alpha && !self.is_one_frame;
         let own = Layout { channels: 3 + usize::from(has_alpha), ..image.pixels.layout() };
         let first = *self.layout.get_or_init(|| own);
-        let is_raw = matches!(rendered.format, FileFormat::RawRgb | FileFormat::RawRgba);
+        let is_raw = matches!(format, FileFormat::RawRgb | FileFormat::RawRgba);
         let difference = match () {
-            () if is_raw && own.size != first.size => Some("size"),
-            () if own.sample != first.sample => Some("depth"),
-            () if !is_raw && !image.opaque && first.channels == 3 => Some("alpha"),
-            () => None,
+            () if is_raw && own.size != first.size => "size",
+            () if own.sample != first.sample => "depth",
+            () if !is_raw && !image.opaque && first.channels == 3 => "alpha",
+            () => return Ok(if first.channels == 4 { Alpha::Always } else { Alpha::UnlessOpaque }),
         };
-        if let Some(difference) = difference {
-            return Err(Error::new(format!("its {difference} differs from that of the stream's first frame"))
-                .hint("write files instead, or make the frames alike"));
-        }
-        let encoded = rendered.encode(if first.channels == 4 { Alpha::Always } else { Alpha::UnlessOpaque }, stamp)?;
+        Err(Error::new(format!("its {difference} differs from that of the stream's first frame"))
+            .hint("write files instead, or make the frames alike"))
+    }
+}
 
-        self.wait_for_turn(job);
-        let mut output = std::io::stdout().lock();
-        match encoded.write_to(&mut output).and_then(|()| output.flush()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.is_closed.store(true, Ordering::Relaxed),
-            written => written.map_err(|error| Error::from(error).context("cannot write to standard output"))?,
+impl Slot<'_> {
+    /// Writes a frame in its turn. `before_waiting` is called before any wait for earlier frames.
+    pub fn write(&self, frame: Writer, source_has_alpha: bool, before_waiting: impl Fn()) -> Result<()> {
+        let stream = self.stream;
+        if stream.layout.get().is_none() {
+            before_waiting();
+            self.turn.wait();
+        }
+        let frame = Writer { alpha: stream.alpha_for(&frame, source_has_alpha)?, ..frame };
+        let mut encoded = frame.encode()?;
+        before_waiting();
+        let Output { file, stand_in, owed } = &mut *self.output();
+        if stream.missing == Missing::Black && stand_in.is_none() {
+            *stand_in = Some(Writer { image: &frame.image.blackened()?, stamp: Stamp(0), ..frame }.encode()?);
+        }
+        for _ in 0..std::mem::take(owed) {
+            stream.send(file, stand_in.as_mut().unwrap_or(&mut encoded))?;
+        }
+        stream.send(file, &mut encoded)?;
+        if stream.missing == Missing::Hold {
+            *stand_in = Some(encoded);
         }
         Ok(())
+    }
+
+    /// Writes the stand-in for a frame that failed, and says what that is.
+    pub fn fill(&self) -> Result<&'static str> {
+        let Output { file, stand_in, owed } = &mut *self.output();
+        match (self.stream.missing, stand_in.as_mut()) {
+            (Missing::Skip, _) => {}
+            (_, Some(stand_in)) => self.stream.send(file, stand_in)?,
+            (_, None) => *owed += 1,
+        }
+        Ok(match (self.stream.missing, stand_in) {
+            (Missing::Skip, _) => "the stream is a frame short",
+            (Missing::Black, _) => "a black frame stands in for it",
+            (Missing::Hold, Some(_)) => "the frame before it is held",
+            (Missing::Hold, None) => "the first good frame stands in for it",
+        })
+    }
+
+    /// Ends the stream at this job, which was stopped, so that no later frame takes its place.
+    pub fn end(&self) {
+        self.turn.wait();
+        self.stream.ending.get_or_init(|| Ok(()));
+    }
+
+    fn output(&self) -> MutexGuard<'_, Output> {
+        self.turn.wait();
+        self.stream.output.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -119,9 +119,10 @@ impl Chain {
         self.passes.iter().filter_map(|pass| pass.recipe.cpu_refusal.as_ref())
     }
 
-    /// Its own file, and those that it names.
-    pub fn files(&self) -> &[PathBuf] {
-        &self.files
+    /// Its own file, those that it names, and those that OpenColorIO has opened for it so far.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let configs = self.passes.iter().filter_map(|pass| pass.recipe.config.as_ref());
+        self.files.iter().cloned().chain(Config::opened_files(configs)).collect()
     }
 
     /// The files that `[inputs]` names for a frame.

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::keys::{self, ENCODE, INPUT, PASS, TOP};
 use super::wiring::{self, Wires};
 use super::{Chain, Input, InvalidChain, Override, Pass, document, lint};
+use crate::color::Config;
 use crate::diagnostic::{Diagnostic, Located, Location};
 use crate::effects::{self, Effect, Recipe, Role};
 use crate::graph::Format;
@@ -29,6 +30,7 @@ impl Draft {
 }
 
 pub fn chain(text: &str, whole: &Location, overrides: &[Override], needs_passes: bool) -> Result<Chain, InvalidChain> {
+    Config::forget_files();
     let mut document =
         document::parse(text, whole).map_err(|diagnostics| InvalidChain { diagnostics, files: Vec::new() })?;
     let inputs = document.value.get("inputs").map_or(&[][..], |inputs| inputs.value.entries());

@@ -1,13 +1,13 @@
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use postfx::batch::{Batch, FrameSet, Request, Shard};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use postfx::batch::{Batch, FrameSet, Missing, Request, Shard};
 use postfx::report::Status;
-use postfx::{Chain, Device, FileFormat, Options, Processor, is_pipe};
+use postfx::{Chain, Device, FileFormat, Options, Processor, is_pipe, is_stdout, is_stream};
 
-use super::arguments::{Overrides, Reading, Running, usage_error};
+use super::arguments::{Overrides, Reading, Running, check_image_stream, usage_error};
 use super::progress::Progress;
 use super::{Failure, Outcome, signals, terminal, watch};
 
@@ -31,7 +31,7 @@ pub struct Apply {
     /// A chain file, or a built-in chain (see `postfx presets`) [default: only convert]
     #[arg(long, short)]
     chain: Option<PathBuf>,
-    /// A file, a frame pattern, a name holding {stem}, or - for standard output
+    /// A file, a frame pattern, a name holding {stem}, - for standard output, or a named pipe
     #[arg(long, short)]
     output: PathBuf,
     #[command(flatten)]
@@ -55,6 +55,10 @@ pub struct Apply {
     /// Skip frames whose outputs are whole and up to date
     #[arg(long, help_heading = "Batches")]
     resume: bool,
+    /// What stands in a stream for a frame that is missing or fails [default: hold]
+    #[arg(long, value_name = "WHAT", help_heading = "Batches")]
+    #[arg(value_parser = PossibleValuesParser::new(["hold", "black", "skip"]).try_map(|name| name.parse::<Missing>()))]
+    missing: Option<Missing>,
 
     /// Write the report as JSON; - is standard output
     #[arg(long, value_name = "FILE", help_heading = "Looking inside")]
@@ -80,25 +84,26 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self) -> Outcome {
-        if is_pipe(&self.output) && self.reports_to_stdout() {
+        if is_stdout(&self.output) && self.reports_to_stdout() {
             usage_error("the images and the report cannot both go to standard output; give --report a file");
         }
-        if is_pipe(&self.output) && std::io::stdout().is_terminal() {
-            usage_error("standard output is a terminal; pipe the images into a program, or give -o a file");
+        check_image_stream(&self.output);
+        if self.missing.is_some() && !is_stream(&self.output) {
+            usage_error("--missing is for streams; a missing frame has no file. Leave it out, or give -o -");
         }
         if self.watch && self.inputs.iter().any(|input| is_pipe(input)) {
             usage_error("standard input cannot be watched; give a file");
         }
         let (device, stop) = (self.running.start()?, signals::listen()?);
         if self.watch {
-            watch::watch(&stop, || self.watched_files(), || self.once(&device, &stop));
+            watch::watch(&stop, || self.watched_files(), |opened| self.once(&device, &stop, opened));
             return Ok(());
         }
-        self.once(&device, &stop)
+        self.once(&device, &stop, &mut Vec::new())
     }
 
     fn reports_to_stdout(&self) -> bool {
-        self.report.as_deref().is_some_and(is_pipe)
+        self.report.as_deref().is_some_and(is_stdout)
     }
 
     fn batch(&self, chain: &Chain) -> postfx::Result<Batch> {
@@ -106,6 +111,7 @@ impl Apply {
             inputs: self.inputs.clone(),
             output: self.output.clone(),
             format: self.format,
+            missing: self.missing.unwrap_or_default(),
             frames: self.frames.clone(),
             shard: self.shard,
             resume: self.resume,
@@ -117,14 +123,13 @@ impl Apply {
     }
 
     fn watched_files(&self) -> watch::Files {
-        let named = self
-            .overrides
-            .load(self.chain.as_deref(), &[])
-            .map_or_else(|invalid| invalid.files, |chain| chain.files().to_vec());
+        let named =
+            self.overrides.load(self.chain.as_deref(), &[]).map_or_else(|invalid| invalid.files, |chain| chain.files());
         watch::Files { named, inputs: self.inputs.clone() }
     }
 
-    fn once(&self, device: &Device, stop: &AtomicBool) -> Outcome {
+    /// Puts in `opened` the files that the chain turned out to read.
+    fn once(&self, device: &Device, stop: &AtomicBool, opened: &mut Vec<PathBuf>) -> Outcome {
         let chain = self.overrides.load(self.chain.as_deref(), &[])?;
         if !self.quiet || self.strict {
             terminal::diagnostics(chain.warnings());
@@ -138,21 +143,21 @@ impl Apply {
             device.clone(),
             Options { read: self.reading.options(), no_merge: self.no_merge, profile: self.profile },
         );
-        let progress = Progress::new(batch.frame_count(), self.quiet);
-        let report = batch.run(&processor, stop, |file| progress.file(file))?;
-
+        let progress = Progress::new(batch.frame_count(), is_stream(&self.output), self.quiet);
+        let report = batch.run(&processor, stop, |file| progress.file(file));
+        *opened = processor.chain().files();
         progress.clear();
-        match (self.quiet, is_pipe(&self.output) || self.reports_to_stdout()) {
+        let report = report?;
+
+        match (self.quiet, is_stdout(&self.output) || self.reports_to_stdout()) {
             (false, false) => terminal::out(report.to_string())?,
             // A stream whose reader went away ends quietly.
             (false, true) if report.files.len() == batch.frame_count() => terminal::note(&report.to_string()),
             _ => {}
         }
         progress.finish(&report, stop.load(Ordering::Relaxed));
-        match &self.report {
-            Some(path) if is_pipe(path) => terminal::out(terminal::json(&report))?,
-            Some(path) => postfx::write_whole(path, |file| file.write_all(terminal::json(&report).as_bytes()))?,
-            None => {}
+        if let Some(path) = &self.report {
+            postfx::write_whole(path, |file| file.write_all(terminal::json(&report).as_bytes()))?;
         }
         if report.count(Status::Failed) == 0 { Ok(()) } else { Err(Failure::Reported) }
     }

@@ -1,11 +1,12 @@
 //! Arguments that several subcommands share.
 
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory};
-use postfx::{Chain, ColorSpace, Device, DeviceKind, InputAlpha, InvalidChain, Override, ReadOptions};
+use postfx::{Chain, ColorSpace, Device, DeviceKind, InputAlpha, InvalidChain, MemoryBudget, Override, ReadOptions};
 
 const INPUT_ALPHAS: [&str; 3] = ["premultiplied", "straight", "ignore"];
 
@@ -67,6 +68,15 @@ pub struct Running {
     /// How many threads to use [default: the cores that this process may use]
     #[arg(long, value_name = "N", value_parser = thread_count)]
     threads: Option<NonZeroUsize>,
+    /// The memory to keep within, as in 800M or 4G [default: three quarters of what the container or machine allows]
+    #[arg(long, value_name = "SIZE", value_parser = memory_size)]
+    memory: Option<u64>,
+}
+
+fn memory_size(text: &str) -> Result<u64, &'static str> {
+    // A scheduler would take a small bare number for megabytes, and this for bytes.
+    let bytes = text.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64()).filter(|&bytes| bytes >= 1_000_000);
+    bytes.ok_or("give a size of 1M or more, with its unit, as in 800M, 4G or 4GiB")
 }
 
 fn thread_count(text: &str) -> Result<NonZeroUsize, &'static str> {
@@ -82,12 +92,25 @@ impl Running {
         if self.device == DeviceKind::Cpu && self.adapter.is_some() {
             usage_error("--adapter chooses a GPU, but the device is cpu; leave one of them out");
         }
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, NonZeroUsize::get).min(Self::MAX_THREADS));
+        let budget = MemoryBudget::settle(self.memory);
+        super::allocator::keep_within(budget.bytes);
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads.min(budget.most_threads()).min(Self::MAX_THREADS));
         pool.build_global().map_err(|error| {
             postfx::Error::new(error).context("cannot start threads").hint("ask for fewer with --threads")
         })?;
         Ok(Device::start(self.device, self.adapter.as_deref()))
+    }
+}
+
+/// Refuses to send images where text goes.
+pub fn check_image_stream(output: &Path) {
+    if postfx::is_stdout(output) && std::io::stdout().is_terminal() {
+        usage_error("standard output is a terminal; pipe the images into a program, or give -o a file");
+    }
+    if postfx::is_stderr(output) && !postfx::is_stdout(output) {
+        usage_error("messages go to standard error, and would be mixed with the images; give -o - instead");
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line: a file for each subcommand, over the library's public API.
 
+mod allocator;
 mod apply;
 mod arguments;
 mod check;
@@ -74,7 +75,7 @@ type Outcome = Result<(), Failure>;
 
 pub fn main() -> ! {
     let command = Cli::parse().command;
-    // The library turns a panic over a damaged file or a lost GPU into that frame's error, which says enough.
+    // The library turns a panic into an error, which says enough.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
@@ -88,7 +89,6 @@ pub fn main() -> ! {
             Command::Reference(reference) => reference.run(),
         })
     });
-    let outcome = outcome
-        .unwrap_or_else(|fault| Err(fault.hint("this is a bug in postfx: please report it, with the command").into()));
+    let outcome = outcome.unwrap_or_else(|fault| Err(fault.into()));
     signals::exit(i32::from(outcome.inspect_err(Failure::show).is_err()))
 }

@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use postfx::printable;
 use postfx::report::{FileReport, RunReport, Status};
-use postfx::{is_pipe, printable};
 
 use super::terminal;
 
@@ -16,6 +16,7 @@ const NAMED_FAILURES: usize = 20;
 
 pub struct Progress {
     total: usize,
+    is_stream: bool,
     quiet: bool,
     bar: Option<ProgressBar>,
     started: Instant,
@@ -29,18 +30,14 @@ struct Seen {
     kinds: HashSet<String>,
 }
 
-fn is_piped(file: &FileReport) -> bool {
-    is_pipe(file.output.as_ref())
-}
-
 impl Progress {
-    pub fn new(total: usize, quiet: bool) -> Self {
+    pub fn new(total: usize, is_stream: bool, quiet: bool) -> Self {
         let bar = (total > 1 && !quiet && std::io::stderr().is_terminal()).then(|| {
             let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {per_sec:1}, {eta} left")
                 .expect("the template is valid");
             ProgressBar::new(total as u64).with_style(style)
         });
-        Self { total, quiet, bar, started: Instant::now(), seen: Mutex::default() }
+        Self { total, is_stream, quiet, bar, started: Instant::now(), seen: Mutex::default() }
     }
 
     pub fn file(&self, file: &FileReport) {
@@ -64,7 +61,7 @@ impl Progress {
             bar.inc(1);
         } else if !self.quiet && (self.total > 1 || file.status == Status::Skipped) {
             let status = format!("{:?}", file.status).to_lowercase();
-            let name = if is_piped(file) { &file.input } else { &file.output };
+            let name = if self.is_stream { &file.input } else { &file.output };
             terminal::note(&format!("[{}/{}] {status} {}\n", seen.files, self.total, printable(name)));
         }
     }
@@ -81,7 +78,7 @@ impl Progress {
             return;
         }
         let seconds = self.started.elapsed().as_secs_f64();
-        let ending = if was_stopped && report.files.iter().any(is_piped) {
+        let ending = if was_stopped && self.is_stream {
             "not done".into()
         } else if was_stopped {
             "not done; run again with --resume".into()

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use postfx::sheet::Variation;
-use postfx::{Options, printable};
+use postfx::{Options, is_stdout, printable};
 
-use super::arguments::{Overrides, Reading, Running};
-use super::{Outcome, terminal};
+use super::arguments::{Overrides, Reading, Running, check_image_stream};
+use super::{Outcome, signals, terminal};
 
 const EXAMPLES: &str = "Examples:
   postfx sheet scene.exr --vary tonemap.ev=-2,-1,0,1,2 -o bracket.png
@@ -43,7 +43,9 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn run(self) -> Outcome {
+        check_image_stream(&self.output);
         let device = self.running.start()?;
+        signals::listen()?;
         let sheet = postfx::sheet::Sheet::new(&self.vary, |tile| self.overrides.load(Some(&self.chain), tile))??;
         sheet.write(
             &self.input,
@@ -52,7 +54,7 @@ impl Sheet {
             &device,
             &Options { read: self.reading.options(), ..Options::default() },
         )?;
-        if !self.quiet {
+        if !self.quiet && !is_stdout(&self.output) {
             terminal::out(printable(&format!("{} -> {}", self.input.display(), self.output.display())) + "\n")?;
         }
         Ok(())

@@ -26,21 +26,24 @@ impl Files {
     }
 }
 
-/// Runs now and after every change, whatever goes wrong, until `stop` is set.
-pub fn watch(stop: &AtomicBool, files: impl Fn() -> Files, run: impl Fn() -> Outcome) {
+/// Runs now and after every change, whatever goes wrong, until `stop` is set. `run` lists the files that it opened.
+pub fn watch(stop: &AtomicBool, files: impl Fn() -> Files, run: impl Fn(&mut Vec<PathBuf>) -> Outcome) {
     while !stop.load(Ordering::Relaxed) {
         let files = files();
         // Looking before the run catches a change made during it.
-        let seen = files.states();
-        if let Err(failure) = run() {
+        let (mut seen, mut opened) = (files.states(), Vec::new());
+        if let Err(failure) = run(&mut opened) {
             failure.show();
         }
+        opened.retain(|path| !files.named.contains(path));
+        let opened = Files { named: opened, inputs: Vec::new() };
+        seen.extend(opened.states());
         terminal::note("watching for changes; Ctrl-C stops\n");
         // A file that is still being written keeps changing, so wait until it has changed and then held still.
         let mut latest = seen.clone();
         while !stop.load(Ordering::Relaxed) {
             std::thread::sleep(POLL);
-            let before = std::mem::replace(&mut latest, files.states());
+            let before = std::mem::replace(&mut latest, [files.states(), opened.states()].concat());
             if latest != seen && latest == before {
                 break;
             }

@@ -1,7 +1,8 @@
 //! An OpenColorIO config, and how its colour spaces relate to those that postfx knows.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use ocio::{ColorSpaceVisibility, SearchReferenceSpaceType};
 
@@ -13,12 +14,19 @@ const BUILT_IN: &str = "ocio://studio-config-v4.0.0_aces-v2.0_ocio-v2.5";
 const ACES_ROLE: &str = "aces_interchange";
 const LINEAR_ROLE: &str = "scene_linear";
 
+/// The config that `$OCIO` names, once something has needed it.
+static FROM_ENVIRONMENT: Mutex<Option<Arc<Config>>> = Mutex::new(None);
+
 pub struct Config {
     pub ocio: ocio::Config,
     /// `None` for a built-in one.
     pub path: Option<PathBuf>,
     /// Whether the user named it, in which case it also says what untagged files are.
     pub is_chosen: bool,
+    /// A hash of its file, or of its built-in name.
+    pub digest: u128,
+    /// The files that its transforms have opened so far.
+    opened: Mutex<BTreeSet<PathBuf>>,
     anchor: OnceLock<Option<(String, Primaries)>>,
 }
 
@@ -30,10 +38,18 @@ impl Config {
     /// Opens a file, or an `ocio://` name, that the user chose.
     pub fn open(name: &Path) -> Result<Self> {
         let text = name.to_string_lossy();
+        let path = (!text.starts_with("ocio://")).then(|| PathBuf::from(name));
+        let digest = || {
+            let bytes = path.as_ref().map_or(Ok(text.as_bytes().into()), std::fs::read);
+            bytes.map_or(0, |bytes| xxhash_rust::xxh3::xxh3_128(&bytes))
+        };
+        // The library reads the file for itself, so the digest is taken on both sides of that.
+        let before = digest();
         let ocio = contain(|| ocio::Config::create_from_file(&text).map_err(ocio_error));
-        let ocio = ocio.map_err(|error| error.in_file(name))?;
-        let path = (!text.starts_with("ocio://")).then(|| name.into());
-        Ok(Self { ocio, path, is_chosen: true, anchor: OnceLock::new() })
+        let ocio =
+            if digest() == before { ocio } else { Err(Error::changed()) }.map_err(|error| error.in_file(name))?;
+        let opened = Mutex::new(path.iter().cloned().collect());
+        Ok(Self { ocio, path, is_chosen: true, digest: before, opened, anchor: OnceLock::new() })
     }
 
     /// The ACES studio config.
@@ -44,9 +60,37 @@ impl Config {
         CONFIG.clone()
     }
 
-    /// What `$OCIO` names.
-    pub fn named_by_environment() -> Option<PathBuf> {
-        std::env::var_os("OCIO").filter(|name| !name.is_empty()).map(Into::into)
+    /// The config that `$OCIO` names, if it is set.
+    pub fn from_environment() -> Result<Option<Arc<Self>>> {
+        let mut known = FROM_ENVIRONMENT.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(name) = std::env::var_os("OCIO").filter(|name| !name.is_empty() && known.is_none()) {
+            *known = Some(Arc::new(Self::open(name.as_ref())?));
+        }
+        Ok(known.clone())
+    }
+
+    /// Has configs and tables read again when they are next needed, as they may have changed.
+    pub fn forget_files() {
+        *FROM_ENVIRONMENT.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        ocio::clear_all_caches();
+    }
+
+    /// Every file that has been opened for these configs, or for the one that `$OCIO` names.
+    pub fn opened_files<'a>(configs: impl Iterator<Item = &'a Arc<Self>>) -> BTreeSet<PathBuf> {
+        let files = |config: &Arc<Self>| config.opened.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let from_environment = FROM_ENVIRONMENT.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(files);
+        configs.map(files).chain(from_environment).flatten().collect()
+    }
+
+    /// Builds a processor, and records the files that it opened.
+    pub fn processor(
+        &self,
+        build: impl FnOnce(&ocio::Config) -> ocio::Result<ocio::Processor>,
+    ) -> Result<ocio::Processor> {
+        let processor = build(&self.ocio).map_err(ocio_error)?;
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        opened.extend(processor.processor_metadata().files().iter().map(PathBuf::from));
+        Ok(processor)
     }
 
     fn space_names(&self) -> impl Iterator<Item = &str> {
@@ -145,7 +189,7 @@ impl Config {
         let Some((anchor, anchor_primaries)) = self.anchor() else {
             return (Some(space.name()) == self.scene_linear()).then_some(Primaries::REC709);
         };
-        let processor = self.ocio.get_processor(name, anchor).ok()?.default_cpu_processor();
+        let processor = self.processor(|ocio| ocio.get_processor(name, anchor)).ok()?.default_cpu_processor();
         // Probing at two levels tells a matrix from a curve.
         let matrices = [0.25, 4.0].map(|level: f32| {
             let to_anchor = Matrix::from_columns([0, 1, 2].map(|channel| {

@@ -19,7 +19,7 @@ mod simplify;
 mod tabulate;
 mod varyings;
 
-pub use run::{Engine, takes_feed};
+pub use run::{Engine, need, takes_feed};
 pub use varyings::Varyings;
 
 use crate::Result;

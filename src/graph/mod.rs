@@ -96,6 +96,8 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub clips: Vec<Clip>,
     pub warnings: Vec<String>,
+    /// What was taken from files that only this graph's inputs called for. It goes into the resume stamp.
+    pub consulted: Vec<String>,
     /// The pass being expanded.
     label: Option<Label>,
     encode: Encode,
@@ -124,6 +126,7 @@ impl Graph {
             known: tag::Knowledge::default(),
             wraps: false,
             warnings: Vec::new(),
+            consulted: Vec::new(),
             conversions: Vec::new(),
             adds_light: false,
             has_glowing_input: false,

@@ -5,10 +5,11 @@
 
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use memmap2::MmapMut;
 
+use crate::memory::MemoryBudget;
 use crate::{Error, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -16,7 +17,36 @@ const HUGE_PAGE: usize = 2 << 20;
 const MAX_SPARE_BYTES: usize = 1 << 30;
 const MAX_SPARE_BUFFERS: usize = 256;
 
-static SPARE: Mutex<VecDeque<MmapMut>> = Mutex::new(VecDeque::new());
+static POOL: Mutex<Pool> = Mutex::new(Pool { spare: VecDeque::new(), bytes_in_use: 0 });
+
+struct Pool {
+    spare: VecDeque<MmapMut>,
+    bytes_in_use: usize,
+}
+
+fn pool() -> MutexGuard<'static, Pool> {
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Pool {
+    /// The smallest spare buffer that is large enough and at most a fifth wasted.
+    fn take(&mut self, capacity: usize) -> Option<MmapMut> {
+        let fits = |memory: &MmapMut| (capacity..=capacity.saturating_add(capacity / 4)).contains(&memory.len());
+        let fitting = self.spare.iter().enumerate().filter(|(_, memory)| fits(memory));
+        let (index, _) = fitting.min_by_key(|(_, memory)| memory.len())?;
+        self.spare.remove(index)
+    }
+
+    /// Spare buffers are kept only while all buffers take under half the budget, since encoders need the rest.
+    fn trim(&mut self) {
+        let room = (MemoryBudget::get().for_frames() as usize / 2).saturating_sub(self.bytes_in_use);
+        while self.spare.len() > MAX_SPARE_BUFFERS
+            || self.spare.iter().map(|memory| memory.len()).sum::<usize>() > room.min(MAX_SPARE_BYTES)
+        {
+            self.spare.pop_front();
+        }
+    }
+}
 
 /// Page-aligned bytes, which start out holding whatever they last held.
 #[derive(Debug)]
@@ -29,7 +59,14 @@ pub struct Buffer {
 impl Buffer {
     pub fn new(len: usize) -> Result<Self> {
         let capacity = if len >= HUGE_PAGE / 2 { len.next_multiple_of(HUGE_PAGE) } else { len.max(1) };
-        let memory = take_spare(capacity).map_or_else(|| map(capacity), Ok)?;
+        let mut pool = pool();
+        // A container kills a process that passes its limit, where this costs only the frame.
+        if pool.bytes_in_use.saturating_add(capacity) as u64 > MemoryBudget::get().ceiling {
+            return Err(no_room(capacity));
+        }
+        let memory = pool.take(capacity).map_or_else(|| map(capacity), Ok)?;
+        pool.bytes_in_use += memory.len();
+        pool.trim();
         Ok(Self { memory: Some(memory), len })
     }
 }
@@ -56,23 +93,15 @@ pub fn keep_freed_memory() {
 
 /// Gives the spare buffers back to the system.
 pub fn release_spare() {
-    SPARE.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    pool().spare.clear();
 }
 
-/// The smallest spare buffer that is large enough and at most half wasted.
-fn take_spare(capacity: usize) -> Option<MmapMut> {
-    let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
-    let fitting =
-        spare.iter().enumerate().filter(|(_, memory)| (capacity..=capacity.saturating_mul(2)).contains(&memory.len()));
-    let (index, _) = fitting.min_by_key(|(_, memory)| memory.len())?;
-    spare.remove(index)
+fn no_room(bytes: usize) -> Error {
+    Error::out_of_memory(format_args!("a buffer of {} MB", bytes / 1_000_000))
 }
 
 fn map(capacity: usize) -> Result<MmapMut> {
-    let memory = MmapMut::map_anon(capacity).map_err(|_| {
-        Error::new(format!("out of memory for a buffer of {} MB", capacity / 1_000_000))
-            .hint("use fewer --threads, a smaller image or a machine with more memory")
-    })?;
+    let memory = MmapMut::map_anon(capacity).map_err(|_| no_room(capacity))?;
     #[cfg(target_os = "linux")]
     let _ = memory.advise(memmap2::Advice::HugePage); // Only advice: kernels without huge pages refuse it.
     Ok(memory)
@@ -80,13 +109,11 @@ fn map(capacity: usize) -> Result<MmapMut> {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
-        spare.extend(self.memory.take());
-        while spare.len() > MAX_SPARE_BUFFERS
-            || spare.iter().map(|memory| memory.len()).sum::<usize>() > MAX_SPARE_BYTES
-        {
-            spare.pop_front();
-        }
+        let Some(memory) = self.memory.take() else { return };
+        let mut pool = pool();
+        pool.bytes_in_use -= memory.len();
+        pool.spare.push_back(memory);
+        pool.trim();
     }
 }
 

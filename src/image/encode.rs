@@ -31,6 +31,10 @@ impl Compression {
         ]
     };
 
+    pub(super) fn exr_codec(self) -> ::exr::compression::Compression {
+        if let Self::Codec(codec) = self { codec } else { ::exr::compression::Compression::ZIP16 }
+    }
+
     /// A compressor for the formats that deflate with libdeflate.
     pub(super) fn deflater(self) -> libdeflater::Compressor {
         let level = libdeflater::CompressionLvl::new(if self == Self::Small { 7 } else { 1 });

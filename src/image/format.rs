@@ -53,6 +53,11 @@ impl FileFormat {
         extension.and_then(|extension| extension.to_string_lossy().parse()).map_err(|error| error.in_file(path))
     }
 
+    /// The same, but a stream whose name asks for none gets PNG.
+    pub(crate) fn for_output(path: &Path) -> Result<Self> {
+        Self::for_path(path).or_else(|error| crate::files::is_stream(path).then_some(Self::Png).ok_or(error))
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Exr => "EXR",

@@ -62,8 +62,10 @@ impl ImageInfo {
     /// Reads the file and measures the layer that `options` chooses.
     pub fn new(file: &ImageFile, options: &ReadOptions) -> Result<Self> {
         let in_file = |error: crate::Error| error.in_file(file.path());
-        let contents =
-            file.exr_source().map(|source| exr::contents(source, options.max_pixels)).transpose().map_err(in_file)?;
+        let image = file.read(options);
+        let read = image.as_ref().ok().map(|image| &image.header);
+        let contents = file.exr_source().map(|source| exr::contents(source, read, options.max_pixels));
+        let contents = contents.transpose().map_err(in_file)?;
         let mut info = Self {
             file: file.path().display().to_string(),
             format: file.format.name(),
@@ -79,7 +81,7 @@ impl ImageInfo {
             info.note = contents.no_default.filter(|_| options.layer.is_none()).map(|error| error.to_string());
         }
         if info.note.is_none() {
-            let image = file.read(options)?;
+            let image = image?;
             [info.width, info.height] = image.header.display_window.size.sides();
             let mut chosen = Chosen::new(image);
             // A lone channel is also counted in the layer that it was taken from.

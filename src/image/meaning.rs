@@ -26,14 +26,18 @@ pub fn decide(header: &mut Header, given: Option<ColorSpace>, config: Option<&Ar
             Meaning::Space(space)
         }
         (None, ColorTag::Data) => Meaning::Foreign(Foreign::Data),
-        (None, ColorTag::Name(name)) => look_up(name, config)?,
+        (None, ColorTag::Name(name)) => {
+            let (meaning, config) = look_up(name, config)?;
+            header.config_digest = config.filter(|config| config.is_chosen).map(|config| config.digest);
+            meaning
+        }
         (None, ColorTag::None) => {
             let Some(config) = config.filter(|config| config.is_chosen) else { return Ok(()) };
             let scene_linear = config.scene_linear().filter(|_| !header.color.is_encoded());
             let by_rule = config.file_rule(path).map(|name| (name, ColorOrigin::FileRule));
             let by_role = scene_linear.map(|name| (name.into(), ColorOrigin::SceneLinear));
             let Some((name, origin)) = by_rule.or(by_role) else { return Ok(()) };
-            header.color_origin = origin;
+            (header.color_origin, header.config_digest) = (origin, Some(config.digest));
             in_config(config, &name).unwrap_or(Meaning::Foreign(Foreign::Unknown(name)))
         }
     };
@@ -44,16 +48,19 @@ pub fn decide(header: &mut Header, given: Option<ColorSpace>, config: Option<&Ar
     Ok(())
 }
 
-/// Asks the chain's config, the usual names, the built-in config and `$OCIO`, in that order.
-fn look_up(name: &str, config: Option<&Arc<Config>>) -> Result<Meaning> {
+/// Asks the chain's config, the usual names, the built-in config and `$OCIO`, in that order. It also gives the config
+/// that knew.
+fn look_up(name: &str, config: Option<&Arc<Config>>) -> Result<(Meaning, Option<Arc<Config>>)> {
     let without_namespace = name.split_once(':').map_or(name, |(_, rest)| rest);
-    let known = (config.and_then(|config| in_config(config, name)))
-        .or_else(|| ColorSpace::by_usual_name(without_namespace).map(Meaning::Space))
-        .or_else(|| in_config(&Config::built_in(), name));
-    let by_environment = Config::named_by_environment().filter(|_| known.is_none()).map(|name| Config::open(&name));
-    let by_environment = by_environment.transpose().map_err(|error| error.hint("check $OCIO"))?;
-    let known = known.or_else(|| in_config(&Arc::new(by_environment?), name));
-    Ok(known.unwrap_or_else(|| Meaning::Foreign(Foreign::Unknown(name.into()))))
+    let ask = |config: Arc<Config>| Some((in_config(&config, name)?, Some(config)));
+    let known = (config.cloned().and_then(ask))
+        .or_else(|| Some((Meaning::Space(ColorSpace::by_usual_name(without_namespace)?), None)))
+        .or_else(|| ask(Config::built_in()));
+    let known = match known {
+        None => Config::from_environment().map_err(|error| error.hint("check $OCIO"))?.and_then(ask),
+        known => known,
+    };
+    Ok(known.unwrap_or_else(|| (Meaning::Foreign(Foreign::Unknown(name.into())), None)))
 }
 
 fn in_config(config: &Arc<Config>, name: &str) -> Option<Meaning> {

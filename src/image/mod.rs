@@ -27,7 +27,6 @@ mod stamp;
 mod tga;
 mod tiff;
 mod webp;
-mod whole_file;
 mod writer;
 
 use std::sync::Arc;
@@ -41,14 +40,12 @@ pub use geometry::{Rect, Size};
 pub use info::ImageInfo;
 pub use metadata::Metadata;
 pub use pixels::{Layout, Pixels};
-pub use reader::{ImageFile, ReadOptions};
+pub use reader::{ImageFile, Outline, ReadOptions};
 pub use repair::Survey;
 pub use sample::{HALF_MAX, Sample};
 use source::Source;
-pub use source::is_pipe;
 pub use stamp::Stamp;
-pub use whole_file::{stop_writing, write_whole};
-pub use writer::{Alpha, Encoded};
+pub use writer::{Alpha, Encoded, Writer};
 
 use crate::color::{ColorOrigin, ColorSpace, ColorState, ColorTag, Foreign, Mastering};
 use crate::{Error, Result};
@@ -80,6 +77,8 @@ pub struct Header {
     /// What the file that it was read from says, or what the file that it is made for will.
     pub tag: ColorTag,
     pub color_origin: ColorOrigin,
+    /// The digest of the config file that told what the numbers mean, if one did.
+    pub config_digest: Option<u128>,
     pub mastering: Option<Mastering>,
     pub metadata: Metadata,
     /// Whether its left edge meets its right, as a lat-long map's does.
@@ -110,6 +109,7 @@ impl Header {
             foreign: None,
             tag: ColorTag::None,
             color_origin: ColorOrigin::Assumed,
+            config_digest: None,
             mastering: None,
             metadata: Metadata::default(),
             wraps: false,
@@ -195,6 +195,12 @@ impl Image {
     /// Whether it has an alpha channel, if only an opaque one.
     pub(crate) fn has_alpha(&self) -> bool {
         self.pixels.layout().channels == 4 || self.header.declares_alpha
+    }
+
+    /// An opaque black picture of the same size and colour space.
+    pub(crate) fn blackened(&self) -> Result<Self> {
+        let pixels = Pixels::from_rows(Layout { channels: 3, ..self.pixels.layout() }, |_, row| row.fill(0))?;
+        Ok(Self { pixels: Arc::new(pixels), header: Header { exr: None, ..self.header.clone() }, opaque: true })
     }
 
     /// The smallest window that holds `window` and every pixel that is not black and, if there is alpha, clear.

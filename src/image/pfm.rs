@@ -11,9 +11,17 @@ use super::{Header, Image, Layout, Pixels, ReadOptions, Sample, Size, Source};
 use crate::color::{ColorSpace, ColorState};
 use crate::{Error, Result};
 
+pub fn size(source: &Source) -> Result<Size> {
+    Ok(parse_header(&source.start(PROBE_BYTES)?).ok_or_else(no_size)?.0)
+}
+
+fn no_size() -> Error {
+    Error::new("the header has no size")
+}
+
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
-    let start = source.read(0, source.len().min(PROBE_BYTES as u64))?;
-    let (size, scale, mut header_len) = parse_header(&start).ok_or_else(|| Error::new("the header has no size"))?;
+    let start = source.start(PROBE_BYTES)?;
+    let (size, scale, mut header_len) = parse_header(&start).ok_or_else(no_size)?;
     let channels = if start[1] == b'F' { 3 } else { 1 };
     let layout = Layout { size: size.within(options.max_pixels)?, channels: 3, sample: Sample::F32 };
     let row_bytes = channels * layout.line_bytes();

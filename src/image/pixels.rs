@@ -26,6 +26,10 @@ impl Layout {
     pub fn row_bytes(self) -> usize {
         self.line_bytes() * self.channels
     }
+
+    pub fn bytes(self) -> u64 {
+        self.size.area().saturating_mul((self.channels * self.sample.bytes()) as u64)
+    }
 }
 
 /// Rows from the top down, each holding one *line* per channel: all of its red, then its green, and so on.

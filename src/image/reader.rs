@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::recognise::{InputFormat, PROBE_BYTES};
-use super::{Header, Image, InputAlpha, Layout, Source, exr, hdr, jpeg, meaning, pfm, png, tga, tiff, webp};
-use crate::color::{ColorSpace, Config};
+use super::{
+    Header, Image, InputAlpha, Layout, Pixels, Sample, Size, Source, exr, hdr, jpeg, meaning, pfm, png, tga, tiff, webp,
+};
+use crate::color::{ColorSpace, ColorState, Config};
 use crate::error::contain;
-use crate::{Error, Result};
+use crate::memory::Need;
+use crate::{Error, ErrorKind, Result};
 
 pub(super) const CONVERT: &str = "convert it first: oiiotool FILE -o converted.exr";
 pub(super) const DAMAGED: &str = "the file is damaged: render or copy it again";
@@ -39,6 +42,38 @@ impl Default for ReadOptions {
     }
 }
 
+/// What is known of an image before it is decoded. For any format but EXR, only the size is certain.
+pub struct Outline {
+    pub layout: Layout,
+    pub header: Header,
+    /// The memory that decoding takes, besides the pixels.
+    pub decoding: Need,
+}
+
+/// A format that holds one picture.
+struct Codec {
+    size: fn(&Source) -> Result<Size>,
+    read: fn(&Source, &ReadOptions) -> Result<(Pixels, Header)>,
+    /// The largest type of sample that it stores.
+    widest: Sample,
+}
+
+impl InputFormat {
+    /// `None` for EXR, which holds layers.
+    fn codec(self) -> Option<Codec> {
+        Some(match self {
+            Self::Exr => return None,
+            Self::Hdr => Codec { size: hdr::size, read: hdr::read, widest: Sample::F32 },
+            Self::Png => Codec { size: png::size, read: png::read, widest: Sample::U16 },
+            Self::Jpeg => Codec { size: jpeg::size, read: jpeg::read, widest: Sample::U8 },
+            Self::Tiff => Codec { size: tiff::size, read: tiff::read, widest: Sample::F32 },
+            Self::WebP => Codec { size: webp::size, read: webp::read, widest: Sample::U8 },
+            Self::Pfm => Codec { size: pfm::size, read: pfm::read, widest: Sample::F32 },
+            Self::Tga => Codec { size: tga::size, read: tga::read, widest: Sample::U8 },
+        })
+    }
+}
+
 /// An open image file, from which any layer can be decoded.
 #[derive(Debug)]
 pub struct ImageFile {
@@ -53,7 +88,7 @@ impl ImageFile {
         let path = path.as_ref();
         let open = || {
             let source = Source::open(path)?;
-            let format = InputFormat::recognise(&source.read(0, source.len().min(PROBE_BYTES as u64))?)?;
+            let format = InputFormat::recognise(&source.start(PROBE_BYTES)?)?;
             Ok(Self { path: path.into(), format, source: Arc::new(source) })
         };
         open().map_err(|error: Error| error.in_file(path))
@@ -68,31 +103,52 @@ impl ImageFile {
     pub(crate) fn read_for(&self, options: &ReadOptions, config: Option<&Arc<Config>>) -> Result<Image> {
         let source = &self.source;
         let read = || {
-            let (pixels, mut header) = contain(|| match (self.format, &options.layer) {
-                (InputFormat::Exr, _) => exr::read(source, options),
-                (format, Some(layer)) => Err(Error::new(format!("a {} file has no layer `{layer}`", format.name()))
-                    .hint("only EXR files have layers")),
-                (InputFormat::Hdr, None) => hdr::read(source, options),
-                (InputFormat::Png, None) => png::read(source, options),
-                (InputFormat::Jpeg, None) => jpeg::read(source, options),
-                (InputFormat::Tiff, None) => tiff::read(source, options),
-                (InputFormat::WebP, None) => webp::read(source, options),
-                (InputFormat::Pfm, None) => pfm::read(source, options),
-                (InputFormat::Tga, None) => tga::read(source, options),
+            let (pixels, mut header) = contain(|| match (self.format.codec(), &options.layer) {
+                (None, _) => exr::read(source, options),
+                (Some(_), Some(layer)) => {
+                    Err(Error::new(format!("a {} file has no layer `{layer}`", self.format.name()))
+                        .hint("only EXR files have layers"))
+                }
+                (Some(codec), None) => (codec.read)(source, options),
             })
-            .map_err(|error| error.hint(DAMAGED))?;
+            .map_err(|error| self.blame(error))?;
             self.interpret(&mut header, options, config)?;
             Image::new(pixels, header, options.alpha)
         };
         read().map_err(|error| error.in_file(&self.path))
     }
 
-    /// What an EXR's headers say of the layer that [`Self::read_for`] would give, unless they are damaged.
-    pub(crate) fn peek(&self, options: &ReadOptions, config: Option<&Arc<Config>>) -> Option<(Layout, Header)> {
-        let source = self.exr_source().filter(|_| options.alpha.is_none())?;
-        let (layout, mut header) = contain(|| exr::describe(source, options)).ok()?;
-        self.interpret(&mut header, options, config).ok()?;
-        Some((layout, header))
+    /// Gives a decoder's error its likeliest cause.
+    fn blame(&self, error: Error) -> Error {
+        match (self.source.check_unchanged(), error.kind()) {
+            (Err(changed), ErrorKind::Invalid | ErrorKind::Changed) => changed,
+            (_, ErrorKind::Invalid) => error.hint(DAMAGED),
+            _ => error,
+        }
+    }
+
+    /// What the headers say of the layer that [`Self::read_for`] would give.
+    pub(crate) fn outline(&self, options: &ReadOptions, config: Option<&Arc<Config>>) -> Result<Outline> {
+        let outline = || {
+            let Some(codec) = self.format.codec() else {
+                let (layout, mut header) = exr::describe(&self.source, options)?;
+                self.interpret(&mut header, options, config)?;
+                let decoding = header.exr.as_ref().map(exr::Origin::decoding_need).unwrap_or_default();
+                return Ok(Outline { layout, header, decoding });
+            };
+            let layout = Layout {
+                size: (codec.size)(&self.source)?.within(options.max_pixels)?,
+                channels: 4,
+                sample: codec.widest,
+            };
+            let usual = if layout.sample.is_float() { ColorSpace::LINEAR_REC709 } else { ColorSpace::SRGB };
+            let header = Header::new(layout.size, ColorState::premultiplied(options.space.unwrap_or(usual)));
+            // A decoder may hold the file, and a second copy of the pixels, which is of floats if a profile is applied.
+            let floats = Layout { sample: Sample::F32, ..layout };
+            let decoding = Need::shared(self.source.len()) + Need::shared(floats.bytes());
+            Ok(Outline { layout, header, decoding })
+        };
+        contain(outline).map_err(|error| self.blame(error).in_file(&self.path))
     }
 
     fn interpret(&self, header: &mut Header, options: &ReadOptions, config: Option<&Arc<Config>>) -> Result<()> {
@@ -105,8 +161,17 @@ impl ImageFile {
         &self.path
     }
 
+    pub(crate) fn is_exr(&self) -> bool {
+        self.format == InputFormat::Exr
+    }
+
     pub(super) fn exr_source(&self) -> Option<&Arc<Source>> {
-        (self.format == InputFormat::Exr).then_some(&self.source)
+        self.is_exr().then_some(&self.source)
+    }
+
+    /// Fails if what has been read may be a mixture of two versions of the file.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.source.check_unchanged().map_err(|error| error.in_file(&self.path))
     }
 
     pub(crate) fn digest(&self) -> Result<u128> {

@@ -5,25 +5,19 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use positioned_io::{ReadAt, Size, SizeCursor};
-use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::Buffer;
 use super::recognise::{InputFormat, PROBE_BYTES};
+use crate::files::{Snapshot, is_pipe};
 use crate::{Error, Result};
 
 /// A PNG's last chunk, and then another's signature: what `-o -` makes of several frames.
 const PNG_AFTER_PNG: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82\x89PNG";
 
-/// Whether a path stands for standard input or output.
-pub fn is_pipe(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 /// A file, or the bytes that came down a pipe.
 #[derive(Debug)]
 pub enum Source {
-    File { file: File, len: u64 },
+    File(Snapshot),
     Memory(Vec<u8>),
 }
 
@@ -39,7 +33,7 @@ impl Source {
         }
         let file = File::open(path)?;
         match file.metadata()? {
-            metadata if metadata.is_file() => Ok(Self::File { file, len: metadata.len() }),
+            metadata if metadata.is_file() => Snapshot::new(file, metadata).map(Self::File),
             _ => Self::drain(file),
         }
     }
@@ -61,7 +55,7 @@ impl Source {
 
     pub fn len(&self) -> u64 {
         match self {
-            Self::File { len, .. } => *len,
+            Self::File(file) => file.len(),
             Self::Memory(bytes) => bytes.len() as u64,
         }
     }
@@ -76,6 +70,11 @@ impl Source {
     pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.read_into(offset, len, &mut bytes).map(|()| bytes)
+    }
+
+    /// The first `len` bytes, or all if there are fewer.
+    pub fn start(&self, len: usize) -> io::Result<Vec<u8>> {
+        self.read(0, self.len().min(len as u64))
     }
 
     /// Reads `len` bytes from `offset` into memory that is aligned for any sample.
@@ -95,23 +94,24 @@ impl Source {
         BufReader::with_capacity(1 << 16, SizeCursor::new(self))
     }
 
-    /// A hash of the contents.
+    /// A hash of the very bytes that every read has given, and will give.
     pub fn digest(&self) -> Result<u128> {
-        const BLOCK: u64 = 1 << 17;
-        let hash_block = |bytes: &mut Vec<u8>, block: u64| {
-            self.read_into(block * BLOCK, BLOCK.min(self.len() - block * BLOCK), bytes)?;
-            Ok(xxh3_128(bytes).to_le_bytes())
-        };
-        let hashes: io::Result<Vec<_>> =
-            (0..self.len().div_ceil(BLOCK)).into_par_iter().map_init(Vec::new, hash_block).collect();
-        Ok(xxh3_128(hashes?.as_flattened()))
+        match self {
+            Self::File(file) => file.digest(),
+            Self::Memory(bytes) => Ok(Snapshot::digest_of(bytes)),
+        }
+    }
+
+    /// Fails if what has been read may be a mixture of two versions of the file.
+    pub fn check_unchanged(&self) -> Result<()> {
+        if let Self::File(file) = self { file.check_unchanged() } else { Ok(()) }
     }
 }
 
 impl ReadAt for Source {
     fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
         match self {
-            Self::File { file, .. } => file.read_at(offset, bytes),
+            Self::File(file) => file.read_at(offset, bytes),
             Self::Memory(memory) => memory.read_at(offset, bytes),
         }
     }

@@ -26,6 +26,11 @@ fn failed(error: image::ImageError) -> Error {
     }
 }
 
+pub fn size(source: &Source) -> Result<Size> {
+    let (width, height) = TgaDecoder::new(source.stream()).map_err(failed)?.dimensions();
+    Ok(Size::new(width as usize, height as usize))
+}
+
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let decoder = TgaDecoder::new(source.stream()).map_err(failed)?;
     let ((width, height), color) = (decoder.dimensions(), decoder.color_type());

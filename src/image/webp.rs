@@ -15,6 +15,11 @@ fn failed(error: DecodingError) -> Error {
     }
 }
 
+pub fn size(source: &Source) -> Result<Size> {
+    let (width, height) = WebPDecoder::new(source.stream()).map_err(failed)?.dimensions();
+    Ok(Size::new(width as usize, height as usize))
+}
+
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let mut decoder = WebPDecoder::new(source.stream()).map_err(failed)?;
     decoder.set_memory_limit(source.len() as usize);

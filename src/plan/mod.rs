@@ -67,6 +67,8 @@ pub struct Plan {
     pub output_traits: Traits,
     pub clips: Vec<Clip>,
     pub warnings: Vec<String>,
+    /// What was taken from files that only this plan's inputs called for.
+    pub consulted: Vec<String>,
     /// Whether any pass moves or mixes pixels.
     pub filters: bool,
 }
@@ -90,6 +92,7 @@ impl Plan {
             output_traits: traits,
             filters: graph.filters(),
             warnings: graph.warnings,
+            consulted: graph.consulted,
             clips: graph.clips,
         }
     }

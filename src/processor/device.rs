@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use crate::gpu::{self, Gpu};
 use crate::image::{Feed, Pixels};
-use crate::plan::Plan;
+use crate::memory::Need;
+use crate::plan::{Ledger, Plan};
 use crate::shader::FrameValues;
 use crate::{Error, Result, cpu, text};
 
@@ -139,6 +140,18 @@ impl Executable {
     /// Whether there are steps to run, and it is already known that the CPU engine will run them.
     pub fn is_for_engine(&self) -> bool {
         !self.plan.steps.is_empty() && self.device.is_cpu()
+    }
+
+    /// The memory that a run takes, besides its inputs and its output. A GPU's own memory does not count.
+    pub fn need(&self) -> Need {
+        let ledger = Ledger::of(&self.plan);
+        let on_gpu = match self.device.gpu.get() {
+            Some(Err(_)) => 0,
+            Some(Ok(gpu)) if gpu.info.hardware => ledger.transfer_bytes,
+            // A software adapter keeps its textures in the machine's memory.
+            _ => ledger.transfer_bytes.saturating_add(ledger.peak_bytes),
+        };
+        cpu::need(&self.plan).max(Need::shared(on_gpu))
     }
 
     pub fn engine(&self) -> Result<&cpu::Engine> {

@@ -2,6 +2,7 @@
 
 mod device;
 mod early;
+mod forecast;
 mod frame;
 mod warnings;
 
@@ -10,6 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 pub use device::{Device, DeviceKind, DeviceReport};
+pub use forecast::Forecast;
 pub use frame::{Frame, FrameFiles};
 
 use crate::Result;
@@ -17,7 +19,7 @@ use crate::chain::{Chain, Target};
 use crate::color::{ColorState, Transfer};
 use crate::graph::InputSpec;
 use crate::image::{
-    Alpha, Coverage, Encode, Encoded, FileFormat, Header, Image, ImageFile, ReadOptions, Rect, Stamp, Survey,
+    Alpha, Coverage, Encode, FileFormat, Header, Image, ImageFile, ReadOptions, Rect, Stamp, Survey, Writer,
 };
 use crate::plan::Plan;
 use crate::shader::FrameValues;
@@ -92,7 +94,9 @@ impl Processor {
 
     /// Reads an image, and the layers and files that the chain's `[inputs]` name.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Frame> {
-        FrameFiles::open(&self.chain, ImageFile::open(path)?, None)?.read(&self.chain, &self.options.read)
+        let files = FrameFiles::open(&self.chain, ImageFile::open(path)?, None)?;
+        let frame = files.read(&self.chain, &self.options.read)?;
+        files.check_unchanged().map(|()| frame)
     }
 
     /// Runs the chain, and converts the result to what a file of `format` holds.
@@ -218,10 +222,10 @@ fn result_header(source: &Header, canvas: Rect, plan: &Plan) -> (Header, Rect) {
 impl Rendered {
     /// Writes the file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.encode(Alpha::UnlessOpaque, Stamp(0)).map_err(|error| error.in_file(path.as_ref()))?.save(path)
+        self.writer(Stamp(0)).save(path.as_ref())
     }
 
-    pub(crate) fn encode(&self, alpha: Alpha, stamp: Stamp) -> Result<Encoded> {
-        Encoded::new(&self.image, self.format, &self.settings, alpha, stamp)
+    pub(crate) fn writer(&self, stamp: Stamp) -> Writer<'_> {
+        Writer { image: &self.image, format: self.format, settings: &self.settings, alpha: Alpha::UnlessOpaque, stamp }
     }
 }

@@ -5,11 +5,12 @@ use std::fmt;
 use serde::Serialize;
 
 use super::PlanReport;
+use crate::memory::MemoryBudget;
 use crate::processor::DeviceReport;
 use crate::text::printable;
 
 /// What became of one input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// Its output was written.
@@ -17,11 +18,12 @@ pub enum Status {
     /// Its output was already there and up to date.
     Skipped,
     /// It has no new output.
+    #[default]
     Failed,
 }
 
 /// One input and its output.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct FileReport {
     /// The input's path.
     pub input: String,
@@ -33,6 +35,8 @@ pub struct FileReport {
     pub status: Status,
     /// Why it failed, and what to do.
     pub error: Option<String>,
+    /// Whether it failed and an older output is still there.
+    pub stale: bool,
     /// What went less than well.
     pub warnings: Vec<String>,
     /// The EXR layer that was read.
@@ -69,6 +73,7 @@ pub struct RunReport {
     /// The metered exposure, if all frames had the same.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ev: Option<f64>,
+    pub(crate) memory: &'static MemoryBudget,
     /// In the order of the inputs.
     pub files: Vec<FileReport>,
 }

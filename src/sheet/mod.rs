@@ -2,11 +2,12 @@
 
 mod page;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::str::FromStr;
 
 use crate::chain::{Chain, InvalidChain, Override};
 use crate::color::Primaries;
+use crate::files::{refuse_harm, remove_abandoned};
 use crate::image::{Encode, FileFormat, ImageFile};
 use crate::processor::{Device, Frame, FrameFiles, Options, Processor};
 use crate::{Error, Result};
@@ -79,11 +80,16 @@ impl Sheet {
         device: &Device,
         options: &Options,
     ) -> Result<()> {
-        let format = FileFormat::for_path(output)?;
+        let format = FileFormat::for_output(output)?;
         let frame = crate::pattern::frame_in_name(input);
-        let named =
-            self.tiles.iter().flat_map(|(chain, _)| chain.files().iter().cloned().chain(chain.input_paths(frame)));
-        crate::batch::refuse_harm(named.chain([PathBuf::from(input)]), [(output, None)].into_iter())?;
+        let spare = |chain: &Chain| {
+            refuse_harm(
+                chain.files().into_iter().chain(chain.input_paths(frame)).chain([input.into()]),
+                [(output, None)],
+            )
+        };
+        self.tiles.iter().try_for_each(|(chain, _)| spare(chain))?;
+        remove_abandoned([output]);
         let mut conversion = Chain::conversion(&[]).map_err(Error::new)?;
         conversion.encode = self.tiles[0].0.encode;
 
@@ -93,8 +99,9 @@ impl Sheet {
             // Only a variation of `[inputs]` itself calls for reading again.
             let inputs = format!("{:?}", chain.inputs);
             if frames.last().is_none_or(|(known, _)| *known != inputs) {
-                let frame = FrameFiles::open(&chain, ImageFile::open(input)?, None)?.read(&chain, &options.read)?;
-                frames = vec![(inputs, frame)];
+                let files = FrameFiles::open(&chain, ImageFile::open(input)?, None)?;
+                frames = vec![(inputs, files.read(&chain, &options.read)?)];
+                files.check_unchanged()?;
             }
             let shown = frames[0].1.images[0].header.display_window.size;
             let side = tile_side.min(shown.width.max(shown.height));
@@ -104,10 +111,10 @@ impl Sheet {
             let mut chain = chain.followed_by(resize);
             chain.encode =
                 Encode { depth: Some(16), primaries: Some(Primaries::REC709), alpha: Some(false), ..chain.encode };
-            tiles.push((
-                Processor::new(chain, device.clone(), options.clone()).run(&frames[0].1, FileFormat::Exr)?.image,
-                label,
-            ));
+            let processor = Processor::new(chain, device.clone(), options.clone());
+            tiles.push((processor.run(&frames[0].1, FileFormat::Exr)?.image, label));
+            // Planning may have opened more files.
+            spare(&processor.chain)?;
         }
         let page = page::lay_out(&tiles, self.columns, options.read.max_pixels)?;
         Processor::new(conversion, device.clone(), options.clone()).run(&page.into(), format)?.save(output)

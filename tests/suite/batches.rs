@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::support::*;
 
 /// Frames `in/s.NNNN.exr`, each a flat grey that tells which it is.
-fn shot(frames: impl IntoIterator<Item = i64>) -> Folder {
+pub fn shot(frames: impl IntoIterator<Item = i64>) -> Folder {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("in")).unwrap();
     for (index, frame) in frames.into_iter().enumerate() {
@@ -17,16 +17,16 @@ fn shot(frames: impl IntoIterator<Item = i64>) -> Folder {
     folder
 }
 
-fn column(ran: &Ran, key: &str) -> Vec<Value> {
+pub fn column(ran: &Ran, key: &str) -> Vec<Value> {
     ran.json()["files"].as_array().unwrap().iter().map(|file| file[key].clone()).collect()
 }
 
 /// The first letter of each file's status.
-fn statuses(ran: &Ran) -> String {
+pub fn statuses(ran: &Ran) -> String {
     column(ran, "status").iter().map(|status| &status.as_str().unwrap()[..1]).collect()
 }
 
-const APPLY: &str = "apply in/s.####.exr -o out/s.####.png --report -";
+pub const APPLY: &str = "apply in/s.####.exr -o out/s.####.png --report -";
 
 #[test]
 fn a_bad_or_missing_frame_costs_only_itself() {
@@ -205,7 +205,7 @@ fn pipes_carry_frames_in_order() {
     Picture::flat(4, 3, 0.1).save(folder.path("in/s.0002.exr"));
     assert_eq!(
         folder.postfx("apply in/s.####.exr -o - --format raw").fails(&["s.0002.exr", "size differs"]).bytes.len(),
-        8 * 40 * 30 * 3
+        9 * 40 * 30 * 3
     );
 
     let input = std::fs::File::open(folder.path("in/s.0001.exr")).unwrap();
@@ -214,7 +214,7 @@ fn pipes_carry_frames_in_order() {
 }
 
 /// A shot that takes a while.
-fn long_shot() -> Folder {
+pub fn long_shot() -> Folder {
     let folder = Folder::new();
     Picture::random(400, 300, 1).save(folder.path("s.001.exr"));
     (2..=150).for_each(|frame| {
@@ -234,25 +234,6 @@ fn a_closed_pipe_ends_quietly() {
         .unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 100]).unwrap();
     assert_eq!(Ran::from(child.wait_with_output().unwrap()).ok().err, "");
-}
-
-#[cfg(unix)]
-#[test]
-fn a_signal_leaves_only_whole_files_and_resume_finishes() {
-    for (signal, status) in [("KILL", None), ("TERM", Some(143)), ("INT", Some(130))] {
-        let (folder, apply) =
-            (long_shot(), "apply s.###.exr --chain aces_fxaa -o out/###.png --report - --resume --quiet");
-        let child = folder.command(apply).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        wait_until(|| folder.list("out").len() > 3);
-        folder.shell(&format!("kill -{signal} {}", child.id())).ok();
-        assert_eq!(child.wait_with_output().unwrap().status.code(), status);
-
-        let (done, temporary): (Vec<_>, Vec<_>) =
-            folder.list("out").into_iter().partition(|name| name.ends_with(".png"));
-        assert!(done.len() < 150 && (signal == "KILL" || temporary.is_empty()));
-        let resumed = statuses(&folder.postfx(apply).ok());
-        assert_eq!((resumed.matches('s').count(), resumed.matches('w').count()), (done.len(), 150 - done.len()));
-    }
 }
 
 #[cfg(unix)]
@@ -294,7 +275,7 @@ fn no_frame_of_a_further_input_is_overwritten() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_glob_passes_over_hidden_files_and_names_that_are_not_text() {
+fn a_glob_passes_over_hidden_files_and_other_extensions() {
     let folder = shot([1]);
     folder.shell("touch in/caf$'\\351'.txt; cp in/s.0001.exr in/.hidden.exr").ok();
     assert_eq!(column(&folder.postfx("apply ./in/*.exr -o o/{stem}.png --report -").ok(), "output"), ["o/s.0001.png"]);

@@ -1,7 +1,7 @@
 //! Limits, and seeded mutations of good input. `fuzz/` does the same with coverage guidance.
 
 use postfx::batch::FrameSet;
-use postfx::{Chain, FileFormat, ImageFile, Options, Override, Processor, ReadOptions};
+use postfx::{Chain, ErrorKind, FileFormat, ImageFile, ImageInfo, Options, Override, Processor, ReadOptions};
 
 use crate::support::*;
 
@@ -24,6 +24,11 @@ fn mutated(random: &mut fastrand::Rng, original: &[u8]) -> Vec<u8> {
     bytes
 }
 
+#[track_caller]
+fn assert_no_fault<T>(result: postfx::Result<T>) {
+    assert_eq!(result.err().filter(|error| error.kind() == ErrorKind::Internal), None);
+}
+
 #[test]
 fn damaged_images_are_errors_that_name_the_file() {
     let folder = Folder::with(&["tests/reference/ramp_zip.exr"]);
@@ -39,26 +44,47 @@ fn damaged_images_are_errors_that_name_the_file() {
         "turned.jpg",
         "ramp.webp",
         "ramp_half.tif",
+        "ramp_rle.exr",
+        "ramp_pxr24.exr",
+        "ramp_float.tif",
     ];
     let paths = references
         .map(|name| repository("tests/reference").join(name))
         .into_iter()
         .chain(["ramp.png", "ramp.hdr", "ramp.tif", "ramp.pfm"].map(|name| folder.path(name)))
         .chain(["flat.tga", "planar_tiled.tif"].map(|name| repository("tests/cases").join(name)));
-    let options = Options { read: ReadOptions { max_pixels: 1 << 20, ..Default::default() }, ..Default::default() };
+    let read = ReadOptions { max_pixels: 1 << 20, ..Default::default() };
+    let options = Options { read: read.clone(), ..Default::default() };
     let processor = Processor::new(Chain::conversion(&[]).unwrap(), cpu(), options);
     let mut random = fastrand::Rng::with_seed(50);
     for original in paths.map(|path| std::fs::read(path).unwrap()) {
         for _ in 0..150 {
             match processor.read(folder.write("damaged", mutated(&mut random, &original))) {
-                Ok(frame) => drop(
+                Ok(frame) => assert_no_fault(
                     processor.run(&frame, FileFormat::Exr).and_then(|rendered| rendered.save(folder.path("out.exr"))),
                 ),
-                Err(error) => assert!(error.message().contains("damaged") && error.advice().is_some(), "{error}"),
+                Err(error) => {
+                    assert!(error.message().contains("damaged") && error.advice().is_some(), "{error}");
+                    assert_no_fault::<()>(Err(error));
+                }
             }
+            assert_no_fault(ImageFile::open(folder.path("damaged")).and_then(|file| ImageInfo::new(&file, &read)));
         }
         let cut = folder.write("cut", &original[..original.len() * 3 / 4]);
         assert!(ImageFile::open(cut).and_then(|file| file.read(&ReadOptions::default())).is_err());
+    }
+}
+
+#[test]
+fn a_false_count_in_a_dwa_chunk_is_an_error() {
+    let (folder, original) = (Folder::new(), std::fs::read(repository("tests/reference/ramp_dwaa.exr")).unwrap());
+    // The chunk's first count is its version, 2, and the second that of the bytes of other channels, 0.
+    let counts = memchr::memmem::find(&original, &[2u64, 0].map(u64::to_le_bytes).concat()).unwrap();
+    for count in 1..10 {
+        let mut file = original.clone();
+        file[counts + 8 * count + 7] = 4;
+        folder.write("in.exr", file);
+        folder.postfx("apply in.exr -o out.png").fails(&["DWA chunk is corrupt"]);
     }
 }
 
@@ -79,8 +105,11 @@ fn damaged_chains_tables_and_shaders_are_diagnosed() {
             chain.iter().for_each(|chain| drop(folder.write("chain.toml", toml(chain))));
             folder.write(name, mutated(&mut random, &original));
             match Chain::load(folder.path("chain.toml"), &[]) {
-                Ok(chain) => drop(Processor::new(chain, cpu(), Options::default()).run(&frame, FileFormat::Png)),
+                Ok(chain) => {
+                    assert_no_fault(Processor::new(chain, cpu(), Options::default()).run(&frame, FileFormat::Png))
+                }
                 Err(invalid) => {
+                    assert!(!invalid.to_string().contains("internal fault"), "{invalid}");
                     refused += usize::from(invalid.diagnostics.iter().all(|found| found.render(false).contains("hint")))
                 }
             }

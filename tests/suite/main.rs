@@ -11,13 +11,19 @@ mod damage;
 mod documents;
 mod engine;
 mod exr_files;
+#[cfg(target_os = "linux")]
+mod farm;
 mod filters;
 mod looks;
+#[cfg(target_os = "linux")]
+mod memory;
 mod oracle;
 mod other_files;
 mod plans;
 mod properties;
 mod shaders;
+#[cfg(unix)]
+mod streams;
 mod studio_files;
 mod support;
 mod values;

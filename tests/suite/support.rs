@@ -191,10 +191,28 @@ static GPU: LazyLock<Option<Device>> = LazyLock::new(|| {
     let device = Device::start(DeviceKind::Gpu, None);
     let Err(error) = device.ready() else { return Some(device) };
     assert!(std::env::var_os("POSTFX_REQUIRE_GPU").is_none(), "POSTFX_REQUIRE_GPU is set, but {error}");
-    // Not `eprintln!`, which the test runner would swallow.
-    let _ = writeln!(std::io::stderr(), "\nSKIPPED: the wgpu half of every test, because {}", error.message());
+    skip(&format!("the wgpu half of every test, because {}", error.message()));
     None
 });
+
+pub fn skip(what: &str) {
+    // Not `eprintln!`, which the test runner would swallow.
+    let _ = writeln!(std::io::stderr(), "\nSKIPPED: {what}");
+}
+
+/// Writes half floats in 64 channels, of which the first four are RGBA, with the exr crate's own writer.
+pub fn save_layers(path: impl AsRef<Path>, size: (usize, usize), mut value: impl FnMut(usize) -> f32) {
+    use exr::prelude::{self as x, WritableImage};
+    let names = ["R", "G", "B", "A"].map(String::from).into_iter().chain((4..64).map(|index| format!("aov{index}.Y")));
+    let row: Vec<_> = (0..size.0 + 61).map(|index| x::f16::from_f32(value(index))).collect();
+    let channel = |(index, name): (usize, String)| {
+        let samples = row[index % 61..].iter().cycle().take(size.0 * size.1).copied().collect();
+        x::AnyChannel::new(&*name, x::FlatSamples::F16(samples))
+    };
+    let channels = x::AnyChannels::sort(names.enumerate().map(channel).collect());
+    let encoding = x::Encoding { compression: x::Compression::RLE, ..x::Encoding::SMALL_LOSSLESS };
+    x::Image::from_encoded_channels(size, encoding, channels).write().to_file(path).unwrap();
+}
 
 pub fn cpu() -> Device {
     Device::start(DeviceKind::Cpu, None)

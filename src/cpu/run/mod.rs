@@ -19,13 +19,14 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use crate::image::{Feed, Layout, Pixels};
+use crate::memory::affordable_threads;
 use crate::plan::Plan;
 use crate::shader::FrameValues;
 use crate::{Error, Result};
 use band::Worker;
 use compile::Function;
-pub use schedule::takes_feed;
 use schedule::{Pace, Stage};
+pub use schedule::{need, takes_feed};
 use share::Rows;
 use view::MAX_PIXELS;
 
@@ -108,7 +109,9 @@ impl Job<'_> {
         let made_twice =
             pace.overlap_rows + self.feed.filter(|_| self.engine.stages[0].root == root).map_or(0, Feed::band_rows);
         let fewest_rows = made_twice.max(BAND_ROWS).max(FEWEST_PIXELS / layout.size.width);
-        let threads = rayon::current_num_threads().min(layout.size.height.div_ceil(fewest_rows));
+        let rings: u64 = self.streamed_into(root).map(|(_, stage)| pace.ring_bytes(stage)).sum();
+        let threads = affordable_threads(rings + self.feed.map_or(0, Feed::scratch_bytes))
+            .min(layout.size.height.div_ceil(fewest_rows));
         let mut pixels = Pixels::allocate(layout)?;
         let rows = Rows::new(pixels.bytes_mut(), layout.row_bytes(), threads, pace.band_rows, fewest_rows);
         (0..threads).into_par_iter().with_max_len(1).try_for_each(|thread| {

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use super::BAND_ROWS;
 use crate::image::{Feed, Size};
-use crate::plan::Plan;
+use crate::memory::Need;
+use crate::plan::{Plan, Texture};
 use crate::shader::Origin;
 
 /// Threads that share a frame each make the rows around their own again. A stage is streamed only while that
@@ -20,6 +21,8 @@ const MAX_DECODED_TWICE: f64 = 1.0 / 24.0;
 #[derive(Debug)]
 pub struct Stage {
     pub size: Size,
+    /// At most so many bytes hold one of its pixels.
+    pixel_bytes: usize,
     pub reads: Vec<Read>,
     /// The stage, written out whole, whose rows this one is made for. Its own index if it is not streamed.
     pub root: usize,
@@ -79,13 +82,19 @@ impl Pace {
     pub fn held_rows(self, stage: &Stage) -> usize {
         (self.band_rows * stage.size.height).div_ceil(self.root_height) + stage.lag + 2
     }
+
+    /// The bytes of a streamed stage's ring, whose rows are a power of two.
+    pub fn ring_bytes(self, stage: &Stage) -> u64 {
+        (self.held_rows(stage).next_power_of_two().min(stage.size.height) * stage.size.width * stage.pixel_bytes) as u64
+    }
 }
 
 /// The inputs come first, and each stage after those that it reads.
 pub fn stages(plan: &Plan) -> Vec<Stage> {
-    let whole = |index, size, reads| Stage { size, reads, root: index, lead: 0, lag: 0 };
+    let whole = |index, size, pixel_bytes, reads| Stage { size, pixel_bytes, reads, root: index, lead: 0, lag: 0 };
+    let pixel_bytes = |texture: &Texture| texture.channels() * texture.sample.bytes();
     let mut stages: Vec<Stage> =
-        (0..).zip(plan.inputs()).map(|(index, input)| whole(index, input.size, vec![])).collect();
+        (0..).zip(plan.inputs()).map(|(index, input)| whole(index, input.size, pixel_bytes(input), vec![])).collect();
     let mut stage_of_texture: Vec<usize> = (0..stages.len()).collect();
     for step in &plan.steps {
         let first = stages.len();
@@ -94,8 +103,10 @@ pub fn stages(plan: &Plan) -> Vec<Stage> {
                 Origin::Function(earlier) => Read { origin, stage: first + earlier, reach },
                 Origin::Texture(texture) => Read { origin, stage: stage_of_texture[texture], reach },
             };
-            stages.push(whole(stages.len(), function.size, function.reads.iter().map(read).collect()));
+            let reads = function.reads.iter().map(read).collect();
+            stages.push(whole(stages.len(), function.size, size_of::<[f32; 4]>(), reads));
         }
+        stages.last_mut().expect("a step has a function").pixel_bytes = pixel_bytes(&plan.textures[step.writes]);
         stage_of_texture.push(stages.len() - 1);
     }
     (0..stages.len()).rev().for_each(|index| _ = stream(&mut stages, index));
@@ -130,4 +141,21 @@ pub fn takes_feed(plan: &Plan, feed: &Feed) -> bool {
     let source = &stages(plan)[0];
     let decoded_twice = (rayon::current_num_threads() - 1) * (2 * source.lead + feed.band_rows());
     source.root != 0 && decoded_twice as f64 <= MAX_DECODED_TWICE * source.size.height as f64
+}
+
+/// The memory that running a plan takes, besides its inputs and its output.
+pub fn need(plan: &Plan) -> Need {
+    let stages = stages(plan);
+    let made = || stages.iter().enumerate().take(stages.len() - 1).skip(plan.inputs().len());
+    let while_making = |root: usize| {
+        let later_reads = || stages.iter().filter(|later| later.root >= root).flat_map(|later| &later.reads);
+        let is_live = |index: usize| index == root || index < root && later_reads().any(|read| read.stage == index);
+        let whole = made().filter(|&(index, stage)| stage.root == index && is_live(index));
+        let streamed = || made().filter(|&(index, stage)| stage.root == root && index != root).map(|(_, stage)| stage);
+        let pace = Pace::new(&stages[root], streamed());
+        let shared = whole.map(|(_, stage)| stage.size.area() * stage.pixel_bytes as u64).sum();
+        Need { shared, per_thread: streamed().map(|stage| pace.ring_bytes(stage)).sum() }
+    };
+    let roots = (plan.inputs().len()..stages.len()).filter(|&index| stages[index].root == index);
+    roots.map(while_making).fold(Need::default(), Need::max)
 }

@@ -1,6 +1,6 @@
 //! Turns an OpenColorIO processor into a kernel.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use ocio::gpu::{GpuShaderCreator, GpuShaderDesc, TextureType};
@@ -17,12 +17,11 @@ use crate::image::{Pixels, Size};
 use crate::shader::Table;
 use crate::{Error, Result, text};
 
+#[derive(Clone)]
 pub struct Converted {
     pub kernel: Kernel,
     /// A hash of the code and the tables.
     pub digest: u128,
-    /// The files that went into it.
-    pub files: Vec<PathBuf>,
     /// Whether inputs above 1 give the same result as 1.
     pub ends_at_one: bool,
 }
@@ -34,8 +33,6 @@ pub fn builtin(style: &str) -> Result<Kernel> {
 
 /// A table in any format that OpenColorIO reads. `id` chooses among the grades of a CDL file.
 pub fn file(path: &Path, tetrahedral: bool, id: Option<&str>) -> Result<Converted> {
-    // The library keeps files by name, and this one may have changed since.
-    ocio::clear_all_caches();
     let mut transform = FileTransform::new(&std::path::absolute(path)?.to_string_lossy());
     transform.ccc_id = grade_id(&transform.src, id)?;
     transform.interpolation = if tetrahedral { Interpolation::Best } else { Interpolation::Linear };
@@ -100,11 +97,10 @@ pub(super) fn convert(processor: &Processor) -> Result<Converted> {
         hasher.update(bytemuck::cast_slice(&texture.values));
     }
     let has_tables = kernel.resource_count() > 0;
-    let files: Vec<PathBuf> = processor.processor_metadata().files().iter().map(PathBuf::from).collect();
-    let ends_at_one = has_tables && !files.is_empty() && {
+    let ends_at_one = has_tables && !processor.processor_metadata().files().is_empty() && {
         let mut greys = [1.0, 1.0, 1.0, 2.0, 2.0, 2.0];
         processor.default_cpu_processor().apply_rgb_slice(&mut greys);
         greys[..3] == greys[3..]
     };
-    Ok(Converted { kernel, digest: hasher.digest128(), files, ends_at_one })
+    Ok(Converted { kernel, digest: hasher.digest128(), ends_at_one })
 }

@@ -8,6 +8,7 @@ pub use kernel::{builtin, file};
 use super::prelude::*;
 use crate::color::{ColorSpace, Foreign, Primaries};
 use crate::{Error, Result};
+use kernel::Converted;
 use request::{Destination, Outcome, Request};
 
 pub const EFFECT: Effect = Effect {
@@ -43,14 +44,12 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         None => config.gateway(usual_primaries).map_err(blame)?.0,
     };
     let usual = request.kernel(&usual_name).map_err(blame)?;
-    let files: Vec<_> = config.path.iter().chain(&usual.files).cloned().collect();
-    let text = config.path.as_ref().and_then(|path| std::fs::read(path).ok());
-    let digest = usual.digest ^ text.map_or(0, |text| xxhash_rust::xxh3::xxh3_128(&text));
+    let digest = usual.digest ^ config.digest;
 
     let mut recipe = Recipe::fallible(move |graph, inputs| {
         let (input, name, primaries) = source(graph, inputs[0], &request)?;
-        let kernel = if name == usual_name { usual.kernel.clone() } else { request.kernel(&name)?.kernel };
-        let result = transform(graph, input, primaries, kernel, &request, &outcome);
+        let converted = if name == usual_name { usual.clone() } else { request.kernel(&name)? };
+        let result = transform(graph, input, primaries, converted, &request, &outcome);
         match outcome {
             Outcome::UntoldDisplay => graph.set_display(None),
             Outcome::Known(display) if graph[result].color.is_encoded() => graph.set_display(Some(display)),
@@ -59,7 +58,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         Ok(result)
     });
     recipe.config = Some(config);
-    Ok(recipe.made_from(files, digest))
+    Ok(recipe.made_from([], digest))
 }
 
 /// The texture to transform, the config's space to start from, and the linear primaries that it must first be given.
@@ -90,7 +89,7 @@ fn transform(
     graph: &mut Graph,
     input: Tex,
     primaries: Option<Primaries>,
-    kernel: Kernel,
+    converted: Converted,
     request: &Request,
     outcome: &Outcome,
 ) -> Tex {
@@ -102,8 +101,11 @@ fn transform(
         }
         Outcome::Raw => (None, None),
     };
+    if request.config.path.is_some() {
+        graph.consulted.push(format!("{:x} {primaries:?} {space:?}", converted.digest));
+    }
     graph.through_curve(input, primaries.map(ColorSpace::linear), |graph, surface| {
-        let draft = graph.per_pixel(kernel, surface).costly().traits(|traits| {
+        let draft = graph.per_pixel(converted.kernel, surface).costly().traits(|traits| {
             (traits.color.space, traits.foreign) = (space, foreign);
             // Encoded values are not in proportion to the scene's light.
             traits.headroom = traits.headroom.filter(|_| space.is_some() && !traits.color.is_encoded());
@@ -121,7 +123,7 @@ pub fn decoded(graph: &mut Graph, tex: Tex) -> Result<Tex> {
             let (linear, primaries) = config.gateway(None)?;
             let request = Request::conversion(config, &linear);
             let outcome = Outcome::Known(ColorSpace::linear(primaries));
-            let light = transform(graph, tex, None, request.kernel(&name)?.kernel, &request, &outcome);
+            let light = transform(graph, tex, None, request.kernel(&name)?, &request, &outcome);
             Ok(graph.unchanged(light).glue().traits(|traits| traits.needs_float_range = true).add())
         }
         Some(Foreign::Unknown(name)) => Err(Error::new(format!("it is tagged as `{name}`, which no config knows"))

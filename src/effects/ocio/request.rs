@@ -6,7 +6,7 @@ use ocio::apphelpers::LegacyViewingPipeline;
 use ocio::{DisplayViewTransform, LookTransform, Transform, TransformDirection};
 
 use super::kernel::{Converted, convert};
-use crate::color::{ColorSpace, Config, display_by_name, ocio_error};
+use crate::color::{ColorSpace, Config, display_by_name};
 use crate::diagnostic::Diagnostic;
 use crate::effects::Problems;
 use crate::error::contain;
@@ -41,10 +41,9 @@ fn config(params: &Params) -> Result<Arc<Config>, Diagnostic> {
     let given = params.optional_text("config").map(|name| {
         params.optional_path("config").filter(|_| !name.starts_with("ocio://")).unwrap_or_else(|| name.into())
     });
-    let Some(name) = given.or_else(Config::named_by_environment) else { return Ok(Config::built_in()) };
-    // The library keeps files by name, and they may have changed since.
-    ocio::clear_all_caches();
-    Config::open(&name).map(Arc::new).map_err(|error| {
+    let chosen =
+        given.map_or_else(Config::from_environment, |name| Config::open(&name).map(|config| Some(config.into())));
+    chosen.map(|config| config.unwrap_or_else(Config::built_in)).map_err(|error| {
         params.error("config", error.hint("check `config` and $OCIO; without either, the ACES studio config is used"))
     })
 }
@@ -132,9 +131,8 @@ impl Request {
 
     /// The transform from the config's space `source`.
     pub fn kernel(&self, source: &str) -> Result<Converted> {
-        let config = &self.config.ocio;
         contain(|| {
-            let processor = match &self.destination {
+            let processor = self.config.processor(|config| match &self.destination {
                 Destination::Space(space) => {
                     let transform = LookTransform::new(source, space, &self.looks);
                     config.get_processor_for_transform(&Transform::Look(transform), TransformDirection::Forward)
@@ -146,8 +144,8 @@ impl Request {
                     pipeline.set_looks_override(&self.looks);
                     pipeline.get_processor(config)
                 }
-            };
-            convert(&processor.map_err(ocio_error)?)
+            });
+            convert(&processor?)
         })
         .map_err(|error| error.hint("check the config with ociocheck"))
     }

@@ -18,7 +18,7 @@ const CODEC_COPIES: usize = 4;
 /// The largest level of a flat part that we can decode.
 pub struct Bands<'a> {
     container: &'a Container,
-    part: &'a Part,
+    pub part: &'a Part,
     offsets: Vec<u64>,
     /// Rows in each band but the last.
     pub height: usize,
@@ -41,7 +41,7 @@ impl<'a> Bands<'a> {
                 .hint("convert it first: exrmetrics FILE --convert -o converted.exr"));
         }
         let size = part.data_window().size.within(max_pixels)?;
-        let height = part.header.max_block_pixel_size().height().min(size.height);
+        let height = part.band_rows();
         if (part.row_bytes() as u64).saturating_mul(height as u64) > max_pixels.saturating_mul(16).max(1 << 30) {
             return Err(Error::new(format!("{} channels at {size} are over the limit", part.channels().len()))
                 .hint("if that is right, raise the limit with --max-pixels"));
@@ -57,7 +57,7 @@ impl<'a> Bands<'a> {
         row_bytes: usize,
         take: impl Fn(&[u8], &mut [u8]) -> bool + Sync,
     ) -> Result<bool> {
-        let threads = rayon::current_num_threads().min(rows.len().div_ceil(self.height * row_bytes));
+        let threads = self.part.decoding_threads().min(rows.len().div_ceil(self.height * row_bytes));
         let bands = Mutex::new(Some(rows.chunks_mut(self.height * row_bytes).enumerate()));
         let remaining = || bands.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |_| {
@@ -128,6 +128,9 @@ impl<'a> Bands<'a> {
         if is_zip && len as u64 > packed.len() as u64 * MAX_DEFLATE_RATIO {
             return Err(Error::new(format!("chunk {index} is too short for its pixels")));
         }
+        if matches!(header.compression, Compression::DWAA(_) | Compression::DWAB(_)) && packed.len() != len {
+            check_dwa_counts(packed, area, header.channels.bytes_per_pixel)?;
+        }
         resize(&mut scratch.block, len)?;
         match header.compression {
             // Any codec stores a chunk as it is when it cannot shrink it.
@@ -140,4 +143,12 @@ impl<'a> Bands<'a> {
         }
         Ok(())
     }
+}
+
+/// A DWA chunk starts with eleven counts. exr 1.74 allocates what they say, and a false one aborts the process.
+fn check_dwa_counts(packed: &[u8], area: IntegerBounds, bytes_per_pixel: usize) -> Result<()> {
+    // Blocks are padded to 8×8, and run-length coding at worst doubles its input.
+    let most = 2 * (area.size.width() + 7) * (area.size.height() + 7) * bytes_per_pixel + packed.len();
+    let mut counts = packed.as_chunks().0.iter().take(11).map(|bytes| u64::from_le_bytes(*bytes));
+    if counts.any(|count| count > most as u64) { Err(Error::new("a DWA chunk is corrupt")) } else { Ok(()) }
 }

@@ -9,16 +9,19 @@ use crate::image::buffer::check_room;
 use crate::image::{Layout, Pixels};
 use crate::{Error, Result};
 
+/// The library holds each channel as stored and as floats, and the three that it makes of them.
+pub fn decoding_bytes(container: &Container) -> u64 {
+    let part = &container.parts[0];
+    let per_pixel = 4 * (part.channels().len() + 3) + part.header.channels.bytes_per_pixel;
+    part.data_window().size.area().saturating_mul(per_pixel as u64)
+}
+
 /// Reads `Y`, `RY` and `BY` of a file of one part as RGB.
 pub fn read(container: &Container, roles: &Roles, primaries: Primaries, layout: Layout) -> Result<Pixels> {
     let part = &container.parts[0];
     part.check_codec()?;
     container.offsets(part)?;
-    // The library holds each channel as floats, and the three that it makes of them.
-    check_room(
-        (layout.size.area() as usize)
-            .saturating_mul(4 * (part.channels().len() + 3) + part.header.channels.bytes_per_pixel),
-    )?;
+    check_room(decoding_bytes(container) as usize)?;
     let decoded = parse_exr(&container.source.read(0, container.source.len())?).map_err(Error::new)?;
     let plane = |channel: &Channel| {
         let sampling = part.channels()[channel.index].sampling;

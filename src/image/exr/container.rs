@@ -9,6 +9,7 @@ use exr::meta::attribute::{AttributeValue, ChannelDescription, IntegerBounds};
 use exr::meta::header::Header;
 
 use super::attributes::Attributes;
+use super::scratch::{scratch_bytes, threads_for};
 use super::{MAGIC, RECOMPRESS, flags};
 use crate::image::{Rect, Size, Source};
 use crate::{Error, Result};
@@ -117,6 +118,24 @@ impl Part {
     /// The bytes of one row of every channel.
     pub fn row_bytes(&self) -> usize {
         self.header.channels.bytes_per_pixel * self.header.layer_size.width()
+    }
+
+    /// How many rows are decoded together: those of a chunk of scan lines, or of a row of tiles.
+    pub fn band_rows(&self) -> usize {
+        self.header.max_block_pixel_size().height().min(self.header.layer_size.height())
+    }
+
+    /// The bytes that a thread holds to decode a band.
+    pub fn scratch_bytes(&self) -> u64 {
+        scratch_bytes(self.header.compression, self.row_bytes(), self.band_rows())
+    }
+
+    /// How many threads may decode it at once.
+    pub fn decoding_threads(&self) -> usize {
+        threads_for(
+            self.scratch_bytes(),
+            (self.row_bytes() as u64).saturating_mul(self.header.layer_size.height() as u64),
+        )
     }
 
     /// Where a channel's line lies in a row.

@@ -7,13 +7,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::bands::{Bands, Scratch};
-use super::beauty;
 use super::container::Container;
 use super::layers::{self, Layer};
+use super::{Origin, beauty};
 use crate::error::contain;
 use crate::image::reader::DAMAGED;
-use crate::image::{Size, Source};
-use crate::{Error, Result};
+use crate::image::{Header, Size, Source};
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct LayerInfo {
@@ -38,7 +38,8 @@ fn add(above: Tally, below: Tally) -> Tally {
     (above.0 + below.0, above.1.or(below.1))
 }
 
-pub fn contents(source: &Arc<Source>, max_pixels: u64) -> Result<Contents> {
+/// `read` is the header of a layer that has been decoded already.
+pub fn contents(source: &Arc<Source>, read: Option<&Header>, max_pixels: u64) -> Result<Contents> {
     let container = contain(|| Container::open(source)).map_err(|error| error.hint(DAMAGED))?;
     let layers = layers::of(&container);
     let mut tallies = vec![Some((0, None)); layers.len()];
@@ -46,8 +47,15 @@ pub fn contents(source: &Arc<Source>, max_pixels: u64) -> Result<Contents> {
         let within: Vec<usize> =
             (0..layers.len()).filter(|&layer| layers[layer].channels.iter().any(|own| own.part == part)).collect();
         let in_part: Vec<&Layer> = within.iter().map(|&layer| &layers[layer]).collect();
-        let found =
-            (!within.is_empty()).then(|| contain(|| scan(&container, part, &in_part, max_pixels)).ok()).flatten();
+        let known = read.filter(|read| in_part.len() == 1 && is_whole_part(read, part));
+        let tally = || match known {
+            Some(Header { survey, .. }) => Ok(vec![(survey.repaired, survey.repaired_at.first().copied())]),
+            None => scan(&container, part, &in_part, max_pixels),
+        };
+        let found = match (!within.is_empty()).then(|| contain(tally)) {
+            Some(Err(error)) if error.kind() != ErrorKind::Invalid => return Err(error),
+            scanned => scanned.and_then(Result::ok),
+        };
         for (place, layer) in within.into_iter().enumerate() {
             tallies[layer] = tallies[layer].zip(found.as_ref()).map(|(known, found)| add(known, found[place]));
         }
@@ -62,6 +70,14 @@ pub fn contents(source: &Arc<Source>, max_pixels: u64) -> Result<Contents> {
         size: container.parts[0].display_window().size,
         no_default: beauty::choose(&container, &layers, None).and_then(|layer| layer.roles()).err(),
         layers: layers.iter().zip(tallies).map(describe).collect(),
+    })
+}
+
+/// Whether an image holds every channel of a part, and no other.
+fn is_whole_part(image: &Header, part: usize) -> bool {
+    image.exr.as_ref().is_some_and(|Origin { container, roles, .. }| {
+        let is_read = |index| roles.channels().any(|(_, channel)| channel.index == index);
+        roles.parts() == [part].into() && (0..container.parts[part].channels().len()).all(is_read)
     })
 }
 
@@ -86,8 +102,9 @@ fn scan(container: &Container, index: usize, layers: &[&Layer], max_pixels: u64)
         };
         Ok(layers.iter().map(of_layer).collect::<Vec<_>>())
     };
-    let each_band = (0..window.size.height.div_ceil(bands.height)).into_par_iter().map_init(Scratch::default, of_band);
-    each_band.try_reduce(
+    let count = window.size.height.div_ceil(bands.height);
+    let each_band = (0..count).into_par_iter().with_min_len(count / part.decoding_threads());
+    each_band.map_init(Scratch::default, of_band).try_reduce(
         || vec![(0, None); layers.len()],
         |above, below| Ok(above.into_iter().zip(below).map(|(a, b)| add(a, b)).collect()),
     )

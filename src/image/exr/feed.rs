@@ -56,6 +56,11 @@ impl<'a> Feed<'a> {
         self.layout
     }
 
+    /// The bytes that a thread holds to decode a band.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.part.bands.part.scratch_bytes()
+    }
+
     /// Rows in each band but the last.
     pub fn band_rows(&self) -> usize {
         self.part.bands.height

@@ -11,6 +11,7 @@ mod decode;
 mod feed;
 mod layers;
 mod read;
+mod scratch;
 mod tags;
 mod write;
 mod zip;
@@ -19,7 +20,7 @@ pub use bands::Scratch as FeedScratch;
 pub use contents::{LayerInfo, contents};
 pub use feed::Feed;
 pub use read::{Origin, describe, note_meaning, read};
-pub use write::write;
+pub use write::{write, writing_need};
 
 use exr::meta::attribute::SampleType;
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::container::Container;
+use super::container::{Container, Part};
 use super::decode::Decoder;
 use super::layers::{self, Roles};
 use super::{beauty, chroma, sample_of, tags};
 use crate::color::{ColorOrigin, ColorSpace, ColorState, ColorTag, Foreign, Primaries};
 use crate::image::{Header, Layout, Pixels, ReadOptions, Rect, Sample, Source};
+use crate::memory::Need;
 use crate::{Error, Result};
 
 /// Where in which EXR an image came from.
@@ -43,6 +44,15 @@ pub fn read(source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Head
         true => chroma::read(container, roles, primaries, layout)?,
     };
     Ok((pixels, header))
+}
+
+impl Origin {
+    /// The memory that decoding takes, besides the pixels.
+    pub fn decoding_need(&self) -> Need {
+        let parts = self.roles.parts().into_iter().map(|part| &self.container.parts[part]);
+        let shared = if self.chroma { chroma::decoding_bytes(&self.container) } else { 0 };
+        Need { shared, per_thread: parts.map(Part::scratch_bytes).max().unwrap_or(0) }
+    }
 }
 
 /// What the headers say of the layer that would be read.

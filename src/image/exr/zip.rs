@@ -66,19 +66,31 @@ fn running_sums<S: Simd>(simd: S, differences: &[u8], carried: &mut S::u8s) -> S
     sums
 }
 
-pub fn deflate(deflater: &mut Compressor, block: &[u8]) -> Vec<u8> {
-    let mut halves = vec![0; block.len() + 1];
-    halves[0] = 128;
-    let (even, odd) = halves[1..].split_at_mut(block.len() / 2);
-    for ((even, odd), pair) in even.iter_mut().zip(odd).zip(block.as_chunks::<2>().0) {
-        [*even, *odd] = *pair;
+pub struct Deflater {
+    deflater: Compressor,
+    differences: Vec<u8>,
+}
+
+impl Deflater {
+    pub fn new(deflater: Compressor) -> Self {
+        Self { deflater, differences: Vec::new() }
     }
-    let differences: Vec<u8> =
-        halves[1..].iter().zip(&halves).map(|(byte, before)| byte.wrapping_sub(*before) ^ 128).collect();
-    let mut packed = halves;
-    match deflater.zlib_compress(&differences, &mut packed[..block.len() - 1]) {
-        Ok(len) => packed[..len].to_vec(),
-        Err(libdeflater::CompressionError::InsufficientSpace) => block.to_vec(),
+
+    /// Compresses a block in its own place. One that would not shrink is stored as it is.
+    pub fn deflate<'a>(&mut self, block: &'a mut [u8]) -> Result<&'a [u8]> {
+        let (pairs, len) = (block.as_chunks::<2>().0, block.len());
+        resize(&mut self.differences, len)?;
+        let (even, odd) = self.differences.split_at_mut(pairs.len());
+        let difference = |byte: u8, before: u8| byte.wrapping_sub(before) ^ 128;
+        [even[0], odd[0]] = [pairs[0][0], difference(pairs[0][1], pairs[pairs.len() - 1][0])];
+        for ((even, odd), (pair, before)) in even[1..].iter_mut().zip(&mut odd[1..]).zip(pairs[1..].iter().zip(pairs)) {
+            [*even, *odd] = [difference(pair[0], before[0]), difference(pair[1], before[1])];
+        }
+        let packed = self.deflater.zlib_compress(&self.differences, &mut block[..len - 1]).unwrap_or_else(|_| {
+            dispatch!(Level::new(), simd => restore(simd, &self.differences, block));
+            len
+        });
+        Ok(&block[..packed])
     }
 }
 
@@ -97,6 +109,9 @@ mod tests {
             let halves: Vec<u8> = block.iter().step_by(2).chain(block[1..].iter().step_by(2)).copied().collect();
             let steps = halves.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]).wrapping_add(128));
             let differences: Vec<u8> = [halves[0]].into_iter().chain(steps).collect();
+            // Noise does not shrink, so it must come back as it was.
+            let mut deflater = Deflater::new(Compressor::default());
+            assert_eq!((deflater.deflate(&mut block.clone()), &deflater.differences), (Ok(&block[..]), &differences));
             for &level in &levels {
                 let mut restored = vec![0; len];
                 dispatch!(level, simd => restore(simd, &differences, &mut restored));

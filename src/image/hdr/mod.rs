@@ -5,7 +5,7 @@ mod read;
 mod write;
 
 pub use header::recognise;
-pub use read::read;
+pub use read::{read, size};
 pub use write::write;
 
 /// A mantissa of 1 is worth 2^(exponent − 136).

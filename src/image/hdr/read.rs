@@ -8,12 +8,16 @@ use crate::color::{BRADFORD, ColorSpace, ColorState, ColorTag, Primaries, adapt}
 use crate::image::{Header, Layout, Pixels, ReadOptions, Sample, Size, Source};
 use crate::{Error, Result};
 
-const MAX_HEADER_BYTES: u64 = 1 << 18;
+const MAX_HEADER_BYTES: usize = 1 << 18;
 /// Radiance counts XYZ in lumens and RGB, which is what we write, in watts.
 const LUMENS_PER_WATT: f64 = 179.0;
 
+pub fn size(source: &Source) -> Result<Size> {
+    Ok(Preamble::parse(&source.start(MAX_HEADER_BYTES)?)?.stored)
+}
+
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
-    let preamble = Preamble::parse(&source.read(0, source.len().min(MAX_HEADER_BYTES))?)?;
+    let preamble = Preamble::parse(&source.start(MAX_HEADER_BYTES)?)?;
     let stored = preamble.stored.within(options.max_pixels)?;
     let body = source.read_buffer(preamble.len as u64, source.len() as usize - preamble.len)?;
     let mut rgbe = Pixels::allocate(Layout { size: stored, channels: 4, sample: Sample::U8 })?;

@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-pub use read::read;
+pub use read::{read, size};
 pub use write::{USUAL_QUALITY, write};
 
 // Markers, from table B.1 of ITU-T T.81.

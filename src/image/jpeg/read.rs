@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::bytestream::{ZByteReaderTrait, ZCursor};
 use zune_jpeg::zune_core::colorspace::ColorSpace as Components;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
@@ -11,6 +11,20 @@ use crate::color::{ColorSpace, ColorState};
 use crate::image::orientation::upright;
 use crate::image::{Buffer, Header, Layout, Pixels, ReadOptions, Sample, Size, Source, icc, metadata};
 use crate::{Error, Result};
+
+pub fn size(source: &Source) -> Result<Size> {
+    decode_headers(&mut JpegDecoder::new_with_options(source.stream(), any_size()))
+}
+
+fn any_size() -> DecoderOptions {
+    DecoderOptions::default().set_max_width(u16::MAX.into()).set_max_height(u16::MAX.into())
+}
+
+fn decode_headers(decoder: &mut JpegDecoder<impl ZByteReaderTrait>) -> Result<Size> {
+    decoder.decode_headers().map_err(Error::new)?;
+    let (width, height) = decoder.dimensions().expect("the headers were read");
+    Ok(Size::new(width, height))
+}
 
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let file = source.read(0, source.len())?;
@@ -54,12 +68,9 @@ fn profile(file: &[u8]) -> Option<Vec<u8>> {
 
 /// RGB, or the amounts of the four inks.
 fn decode(file: &[u8], max_pixels: u64) -> Result<Pixels> {
-    let largest = u16::MAX.into();
-    let options = DecoderOptions::default().set_max_width(largest).set_max_height(largest);
+    let options = any_size();
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(file), options);
-    decoder.decode_headers().map_err(Error::new)?;
-    let (width, height) = decoder.dimensions().expect("the headers were read");
-    let size = Size::new(width, height).within(max_pixels)?;
+    let size = decode_headers(&mut decoder)?.within(max_pixels)?;
     let components = match decoder.input_colorspace() {
         Some(own @ (Components::CMYK | Components::YCCK | Components::Luma)) => own,
         _ => Components::RGB,

@@ -9,7 +9,7 @@ mod read;
 mod strips;
 mod write;
 
-pub use read::read;
+pub use read::{read, size};
 pub use write::{renew_stamp_crc, write};
 
 /// The keyword of the text that names a colour space which no other chunk can.

@@ -18,6 +18,11 @@ fn failed(error: DecodingError) -> Error {
     }
 }
 
+pub fn size(source: &Source) -> Result<Size> {
+    let (width, height) = Decoder::new(source.stream()).read_header_info().map_err(failed)?.size();
+    Ok(Size::new(width as usize, height as usize))
+}
+
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let mut decoder = Decoder::new(source.stream());
     decoder.set_transformations(Transformations::EXPAND);

@@ -6,7 +6,7 @@ mod read;
 mod samples;
 mod write;
 
-pub use read::read;
+pub use read::{read, size};
 pub use write::write;
 
 use tiff::TiffError;

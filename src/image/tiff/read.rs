@@ -12,7 +12,7 @@ use super::samples::Stored;
 use crate::color::{BRADFORD, ColorSpace, ColorState, ColorTag, Primaries, adapt};
 use crate::image::orientation::upright;
 use crate::image::reader::CONVERT;
-use crate::image::{Header, Pixels, ReadOptions, Sample, Source, icc, jpeg, metadata};
+use crate::image::{Header, Pixels, ReadOptions, Sample, Size, Source, icc, jpeg, metadata};
 use crate::{Error, Result};
 
 pub type Tiff<'a> = Decoder<BufReader<SizeCursor<&'a Source>>>;
@@ -21,6 +21,11 @@ pub type Tiff<'a> = Decoder<BufReader<SizeCursor<&'a Source>>>;
 const TEXTURE_FORMAT: Tag = Tag::Unknown(33302);
 /// Pages are counted no further than this, so that a ring of them ends.
 const MAX_PAGES: usize = 1 << 16;
+
+pub fn size(source: &Source) -> Result<Size> {
+    let (width, height) = Decoder::new(source.stream()).and_then(|mut tiff| tiff.dimensions()).map_err(failed)?;
+    Ok(Size::new(width as usize, height as usize))
+}
 
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let tiff = &mut Decoder::new(source.stream()).map_err(failed)?;

@@ -30,6 +30,11 @@ impl<'a> Kept<'a> {
         self.bands.height
     }
 
+    /// The bytes that a thread holds to decode them.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.part.scratch_bytes()
+    }
+
     /// Appends row `y` of `window` in one channel. What lies outside the part's own window is zero.
     pub fn append(
         &self,

@@ -1,9 +1,13 @@
 //! Writes an image into the place of the layer that it came from, or as a new file.
 
+mod file;
 mod kept;
 mod names;
 mod part;
 mod retag;
+mod scan_lines;
+
+use std::io::{Seek, Write};
 
 use exr::meta::attribute::{AttributeValue, ChannelDescription, SampleType};
 
@@ -11,18 +15,28 @@ use super::Origin;
 use super::attributes::{Attributes, decode, encode};
 use super::container::Part;
 use super::tags::set_metadata;
-use crate::image::{Encode, Header, Image, Sample};
+use crate::image::{Encode, Header, Image, Layout, Sample};
+use crate::memory::Need;
 use crate::{Error, Result};
 use kept::Kept;
 use names::{Named, placed_names, plain_names};
-use part::{Channels, Values, WrittenPart, assemble, copy_part, encode_part};
+use part::{WrittenPart, copy_part, encode_part};
+use scan_lines::{Channels, Values, writing_scratch};
 
 /// Attributes, by how their names start, that describe layers which are gone.
 const OF_OTHER_LAYERS: &[&str] = &["cryptomatte/", "idManifest", "BlenderMultiChannel", "multiView", "view", "name"];
 
 const DROP_LAYERS: &str = "add --set encode.layers=drop to write the result alone";
 
-pub fn write(image: &Image, settings: &Encode, stamp: &str) -> Result<Vec<Vec<u8>>> {
+/// The memory that writing an image of this layout takes, with the layers that it keeps from `header`'s file.
+pub fn writing_need(layout: Layout, header: &Header, settings: &Encode) -> Need {
+    let codec = settings.compression.exr_codec();
+    let kept = header.exr.iter().filter(|_| settings.keep_layers).flat_map(|origin| &origin.container.parts);
+    let rewritten = kept.map(|part| part.scratch_bytes() + writing_scratch(codec, part.row_bytes(), part.band_rows()));
+    Need { shared: 0, per_thread: rewritten.fold(writing_scratch(codec, layout.row_bytes(), 0), u64::max) }
+}
+
+pub fn write(image: &Image, settings: &Encode, stamp: &str, file: &mut (impl Write + Seek + Send)) -> Result<()> {
     let mut parts = match &image.header.exr {
         Some(origin) if settings.keep_layers && keeps_channels(origin, settings) => {
             among_other_layers(image, origin, settings)?
@@ -34,7 +48,7 @@ pub fn write(image: &Image, settings: &Encode, stamp: &str) -> Result<Vec<Vec<u8
         part.attributes = part.attributes.filtered(|name| name != "postfx");
     }
     parts[0].attributes.set_text("postfx", stamp);
-    Ok(assemble(parts))
+    file::write_file(&parts, file)
 }
 
 /// Whether a channel of the input gets the image's values. Floats cannot hold every uint, so a channel of another
@@ -56,7 +70,7 @@ fn keeps_channels(origin: &Origin, settings: &Encode) -> bool {
     parts.any(|(number, part)| (0..part.channels().len()).any(|index| !is_replaced(origin, settings, number, index)))
 }
 
-fn alone(image: &Image, origin: Option<&Origin>, settings: &Encode) -> Result<WrittenPart> {
+fn alone<'a>(image: &'a Image, origin: Option<&Origin>, settings: &Encode) -> Result<WrittenPart<'a>> {
     let mut attributes = Attributes::default();
     attributes.set("screenWindowCenter", AttributeValue::FloatVec2((0.0, 0.0).into()));
     attributes.set("screenWindowWidth", AttributeValue::F32(1.0));
@@ -81,7 +95,7 @@ fn alone(image: &Image, origin: Option<&Origin>, settings: &Encode) -> Result<Wr
     encode_part(image, &attributes, channels, image.header.data_window, None, settings)
 }
 
-fn among_other_layers(image: &Image, origin: &Origin, settings: &Encode) -> Result<Vec<WrittenPart>> {
+fn among_other_layers<'a>(image: &'a Image, origin: &'a Origin, settings: &Encode) -> Result<Vec<WrittenPart<'a>>> {
     let container = &*origin.container;
     let Header { data_window, display_window, color, foreign, .. } = &image.header;
     let (_, first) = origin.roles.channels().next().expect("a layer has channels");
@@ -95,9 +109,9 @@ fn among_other_layers(image: &Image, origin: &Origin, settings: &Encode) -> Resu
         .hint(DROP_LAYERS));
     }
     let names = placed_names(image, origin);
-    let write_part = |(part_index, part): (usize, &Part)| {
+    let write_part = |(part_index, part): (usize, &'a Part)| {
         if origin.roles.channels().all(|(_, channel)| channel.part != part_index) {
-            return copy_part(container, part);
+            return Ok(copy_part(container, part));
         }
         let is_ours = |index| is_replaced(origin, settings, part_index, index);
         let kept: Vec<_> = part.channels().iter().enumerate().filter(|(index, _)| !is_ours(*index)).collect();
@@ -112,7 +126,7 @@ fn among_other_layers(image: &Image, origin: &Origin, settings: &Encode) -> Resu
         // A glow may have spread past the old window.
         let window = if *data_window == origin.data_window { part.data_window() } else { *data_window };
         let kept = Kept::new(container, part, origin.max_pixels)?;
-        encode_part(image, &part.attributes, channels, window, Some(&kept), settings)
+        encode_part(image, &part.attributes, channels, window, Some(kept), settings)
     };
     let mut parts: Vec<_> = container.parts.iter().enumerate().map(write_part).collect::<Result<_>>()?;
     retag::among_other_layers(&mut parts, &image.header, origin);

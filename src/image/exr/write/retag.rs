@@ -34,8 +34,9 @@ pub fn among_other_layers(parts: &mut [WrittenPart], header: &Header, origin: &O
     if origin.tag.is_none() {
         // OpenEXR demands the same chromaticities in every part.
         let had_chromaticities = parts[0].attributes.get(CHROMATICITIES).is_some();
-        for WrittenPart { attributes, is_copy, .. } in parts.iter_mut() {
-            let is_data = *is_copy && attributes.text(INTEROP_ID) == ColorTag::Data.interop_id();
+        for part in parts.iter_mut() {
+            let (is_copy, attributes) = (part.is_copy(), &mut part.attributes);
+            let is_data = is_copy && attributes.text(INTEROP_ID) == ColorTag::Data.interop_id();
             *attributes = attributes.filtered(|name| !is_of_color(name));
             set_id(attributes, &if is_data { ColorTag::Data } else { ColorTag::of(space) });
             if had_chromaticities || origin.container.parts.len() == 1 {
@@ -49,9 +50,10 @@ pub fn among_other_layers(parts: &mut [WrittenPart], header: &Header, origin: &O
     };
     // Parts with no ID take the first part's, so they are given what that was.
     let inherited = parts[0].attributes.text(INTEROP_ID).unwrap_or_else(|| "unknown".into());
-    let is_first_changed = !parts[0].is_copy;
-    for WrittenPart { attributes, is_copy, .. } in parts {
-        if !*is_copy {
+    let is_first_changed = !parts[0].is_copy();
+    for part in parts {
+        let (is_copy, attributes) = (part.is_copy(), &mut part.attributes);
+        if !is_copy {
             attributes.set_text(INTEROP_ID, &id);
         } else if is_first_changed && attributes.get(INTEROP_ID).is_none() {
             attributes.set_text(INTEROP_ID, &inherited);
