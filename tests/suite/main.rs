@@ -14,6 +14,7 @@ mod exr_files;
 #[cfg(target_os = "linux")]
 mod farm;
 mod filters;
+mod golden;
 mod looks;
 #[cfg(target_os = "linux")]
 mod memory;

@@ -6,7 +6,7 @@ use postfx::{FileFormat, Format, Options, Size};
 use crate::support::*;
 
 /// Each effect at a setting that works it hard, and at its neutral one if it has one.
-fn settings() -> Vec<(String, Option<String>)> {
+pub fn settings() -> Vec<(String, Option<String>)> {
     let lut = format!("lut file='{}'", repository("tests/cases/identity.cube").display());
     let shader =
         format!("shader file='{}' entry='scale' sampler='nearest'", repository("chains/invert_scale.wgsl").display());
