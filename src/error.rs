@@ -14,6 +14,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A file, a chain or a request cannot be used as it is.
     Invalid,
+    /// A file is sound, but of a kind that postfx does not read.
+    Unsupported,
+    /// Something is past a stated limit.
+    OverLimit,
+    /// A GPU could not be started, or failed.
+    Device,
     /// The system could not read or write a file.
     Io,
     /// A file was rewritten while it was being read. Trying again may work.

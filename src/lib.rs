@@ -16,6 +16,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`Processor::run_all`] makes several outputs in one run, [`Frame::with_input`] gives a chain's `[inputs]` from
+//! memory, and [`Processor::set`] changes parameters. Threads may share a processor.
+//!
 //! [`batch`] runs whole shots. The work inside a frame is shared out on rayon's global pool.
 
 #![deny(unsafe_code)]
@@ -34,28 +37,36 @@ mod diagnostic;
 mod effects;
 mod error;
 mod files;
+mod formats;
 mod gpu;
 mod graph;
 mod image;
 mod memory;
+mod named;
 mod params;
 mod pattern;
+mod pixels;
 mod plan;
 mod processor;
 mod shader;
+mod source;
 mod text;
 mod text_file;
+mod threads;
 mod turns;
 
 pub use chain::{Chain, InvalidChain, Override};
 pub use color::ColorSpace;
 pub use diagnostic::Diagnostic;
 pub use error::{Error, ErrorKind, Result};
+pub use formats::{ImageFile, ImageInfo, ReadOptions};
 pub use gpu::{AdapterInfo, adapters};
 pub use graph::Format;
-pub use image::{FileFormat, Image, ImageFile, ImageInfo, InputAlpha, ReadOptions, Size};
+pub use image::{FileFormat, Image, InputAlpha, InputSpace};
 pub use memory::MemoryBudget;
-pub use processor::{Device, DeviceKind, DeviceReport, Frame, Options, Processor, Rendered};
+pub use pixels::Size;
+pub use processor::{Device, DeviceKind, DeviceReport, Options, Output, Processor, Rendered};
+pub use source::Frame;
 
 // Shared with the `postfx` command, and no part of the library's promise.
 #[doc(hidden)]

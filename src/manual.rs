@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use crate::chain::{ENCODE, INPUT, PASS, TOP};
+use crate::chain::{EncodeKeys, InputKeys, OutputKeys, PassKeys, TopKeys};
 use crate::effects::{self, Effect, REGISTRY};
 use crate::params::Param;
 use crate::{Error, Result, text};
@@ -51,9 +51,13 @@ pub fn reference() -> String {
         "# Keys and effects\n\n`postfx effects --markdown` writes this page. \
          [Chains](chains.md) explains how the pieces fit together.\n",
     );
-    for (title, params) in
-        [("The top of a chain", TOP), ("Every `[[pass]]`", PASS), ("Each of `[inputs]`", INPUT), ("`[encode]`", ENCODE)]
-    {
+    for (title, params) in [
+        ("The top of a chain", TopKeys::PARAMS),
+        ("Every `[[pass]]`", PassKeys::PARAMS),
+        ("Each of `[inputs]`", InputKeys::PARAMS),
+        ("Each of `[outputs]`", OutputKeys::PARAMS),
+        ("`[encode]`", EncodeKeys::PARAMS),
+    ] {
         let _ = write!(page, "\n## {title}\n{}", table(params));
     }
     page += "\n## Effects\n\nEach picture shows the sample before the effect on the left, and after it on the \
@@ -81,21 +85,23 @@ fn object<'a>(params: impl IntoIterator<Item = &'a Param>) -> Value {
 /// A JSON Schema (draft 7) of chain files, for editors.
 pub fn schema() -> String {
     let for_effect = |effect: &Effect| {
-        let mut keys = object(PASS.iter().chain(effect.params));
+        let mut keys = object(PassKeys::PARAMS.iter().chain(effect.params));
         keys["description"] = effect.summary.into();
         json!({ "if": { "properties": { "effect": { "const": effect.name } }, "required": ["effect"] }, "then": keys })
     };
-    let mut pass = object(PASS);
+    let mut pass = object(PassKeys::PARAMS);
     pass["additionalProperties"] = true.into();
     pass["allOf"] = REGISTRY.iter().map(for_effect).collect();
 
-    let mut schema = object(TOP);
+    let mut schema = object(TopKeys::PARAMS);
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "A postfx chain".into();
     schema["required"] = json!(["pass"]);
     let properties = &mut schema["properties"];
     (properties["pass"]["items"], properties["pass"]["minItems"]) = (pass, 1.into());
-    properties["inputs"]["additionalProperties"] = object(INPUT);
-    properties["encode"] = object(ENCODE);
+    properties["inputs"]["additionalProperties"] = object(InputKeys::PARAMS);
+    properties["outputs"]["additionalProperties"] = object(OutputKeys::PARAMS);
+    properties["outputs"]["additionalProperties"]["properties"]["encode"] = object(EncodeKeys::PARAMS);
+    properties["encode"] = object(EncodeKeys::PARAMS);
     format!("{schema:#}\n")
 }

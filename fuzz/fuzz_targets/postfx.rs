@@ -52,9 +52,9 @@ fn frames(text: &str) {
     let frames = next().parse().ok().filter(|frames: &FrameSet| format!("{frames:?}").len() < 500);
     let shard = next().parse().ok();
     let [input, output] = [next(), next()].map(|name| format!("./{}", name.replace('/', "_")).into());
-    let request = Request { inputs: vec![input], output, frames, shard, ..Request::default() };
+    let request = Request { inputs: vec![input], outputs: vec![output], frames, shard, ..Request::default() };
     let processor = processor(Chain::conversion(&[]).unwrap());
-    let _ = Batch::new(request, processor.chain()).map(|batch| batch.run(&processor, &AtomicBool::new(true), |_| {}));
+    let _ = Batch::new(request, &processor).map(|batch| batch.run(&processor, &AtomicBool::new(true), |_| {}));
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,8 +1,8 @@
-// What every composed step may use.
+// What every composed step may use. The composer defines `FRAME_VALUES`.
 
 struct FrameValues {
     number: i32,
-    gain: f32, // the factor that metering chose
+    values: array<vec4f, FRAME_VALUES>, // what each reduction came to
 }
 
 var<uniform> frame: FrameValues;

@@ -1,10 +1,5 @@
 // Transfer curves, in both directions. `params.peak` is the light that the largest PQ or HLG signal stands for.
 
-const POWER = 0;
-const SRGB = 1;
-const PQ = 2;
-const HLG = 3;
-
 // SMPTE ST 2084.
 const PQ_M1 = 2610.0 / 16384.0;
 const PQ_M2 = 2523.0 / 32.0;

@@ -10,7 +10,7 @@ const MOST_SHIFT = 0.5 - DISTANCES[0] / (DISTANCES[0] + DISTANCES[11]);
 const TIE = 4e-6;
 
 fn luma_at(pixel: vec2i) -> f32 {
-    return fetch_second(pixel).r;
+    return fetch_luma(pixel).r;
 }
 
 // The luma of the four pixels of which `corner` is the top left.

@@ -1,15 +1,6 @@
 // Curves from scene light to display light, both linear Rec.709.
 // Matrices are written by rows, so vectors go on the left.
 
-const REINHARD = 0;
-const REINHARD_EXTENDED = 1;
-const ACES = 2;
-const FILMIC = 3;
-const HABLE = 4;
-const ACES_HILL = 5;
-const AGX = 6;
-const NEUTRAL = 7;
-
 // Narkowicz 2016.
 fn aces(x: vec3f) -> vec3f {
     return x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14);

@@ -1,185 +1,238 @@
-//! One frame of a batch, from its input to its output.
+//! One frame of a batch, from its input to its outputs.
 
-use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use super::run::Run;
+use super::jobs::{Batch, Job};
+use super::outputs::Template;
+use super::state::Run;
 use super::stream::Slot;
 use super::throttle::{Permit, Worker};
-use super::{Batch, Job};
-use crate::chain::Target;
-use crate::files::check_writable;
-use crate::graph::OutputTag;
-use crate::image::{Header, Stamp, release_spare};
+use crate::chain::Sink;
+use crate::error::contain;
+use crate::formats::{ReadOptions, Stamp};
+use crate::image::Header;
 use crate::memory::Need;
 use crate::plan::Plan;
-use crate::processor::{Forecast, Frame, FrameFiles, Processor, Rendered};
+use crate::processor::{Finished, Forecast, Metering, Processor, Rendered};
 use crate::report::{FileReport, Status};
+use crate::source::Frame;
 use crate::turns::Turn;
-use crate::{Error, ImageFile, Result};
+use crate::{Error, ErrorKind, Result};
 
-/// A job whose files are open.
-struct Opened<'a> {
+/// A job in the making.
+pub struct Making<'a> {
     run: &'a Run<'a>,
     index: usize,
     job: &'a Job,
-    files: FrameFiles,
-    /// `None` if it was not needed, or if the headers are unsound, which reading the frame will explain.
-    forecast: Option<Forecast>,
+    sinks: Vec<Sink>,
+    /// For each of the batch's templates, the job's place in its stream.
+    slots: Vec<Option<Slot<'a>>>,
+    /// For each output, what has been learnt of it.
+    files: Vec<FileReport>,
+    /// For each sink, what became of it, once that is settled.
+    outcomes: Vec<Option<Result<Status>>>,
 }
 
-impl Run<'_> {
-    /// Notes in `file` what it learns.
-    pub fn make(
-        &self,
-        index: usize,
-        worker: &Worker,
-        turn: Turn,
-        slot: Option<&Slot>,
-        file: &mut FileReport,
-    ) -> Result<Status> {
-        let Batch { request, target, jobs, .. } = self.batch;
-        let job = &jobs[index];
-        let files = FrameFiles::open(&self.processor.chain, ImageFile::open(&job.source.path)?, job.source.frame)?;
+impl<'a> Making<'a> {
+    pub fn new(run: &'a Run<'a>, index: usize) -> Self {
+        let job = &run.batch.jobs[index];
+        let slots = run.streams.iter().map(|stream| stream.as_ref().map(|stream| stream.slot(index))).collect();
+        let (sinks, files) = (run.batch.sinks(job.layers.len()), unstarted(run.batch, job));
+        Self { run, index, job, outcomes: vec![None; sinks.len()], sinks, slots, files }
+    }
+
+    /// A frame's whole way, from file to file.
+    fn make(&mut self, worker: &Worker, turn: Turn) -> Result<()> {
+        let (Run { processor, batch, meter, .. }, job) = (self.run, self.job);
+        let frame = processor.open_numbered(&job.input.path, job.input.frame)?;
+        self.check_layers(&frame)?;
+        let may_be_done = batch.request.resume && job.paths.iter().all(|path| path.is_file());
+        let sampled = job.in_shot.map(|place| meter.sample(place, may_be_done, worker, &|| self.run.carry_on()));
+        let (metering, warnings) = sampled.transpose()?.unwrap_or_default();
+        // A frame whose headers are unsound has no forecast, and rendering it will say why.
         let forecast =
-            (jobs.len() > 1 || request.resume).then(|| self.processor.forecast(&files, target).ok()).flatten();
-        let opened = Opened { run: self, index, job, files, forecast };
-        match self.meter.as_ref().zip(job.in_shot) {
-            Some((meter, place)) => meter.measure_others(place, worker, || self.carry_on())?,
-            None if opened.is_foreseen_done(None)? => return Ok(Status::Skipped),
-            None => {}
+            (batch.jobs.len() > 1 || may_be_done).then(|| processor.forecast(&frame, &self.sinks).ok()).flatten();
+        if may_be_done
+            && forecast.as_ref().map(|forecast| self.skip_if_done(&frame, forecast, &metering)).transpose()?
+                == Some(true)
+        {
+            return Ok(());
         }
-        let need = opened.forecast.as_ref().map_or(Need::UNKNOWN, |forecast| forecast.need);
-        // Dumps are whole textures of floats, of any size.
-        let need = if job.dumps.is_empty() { need } else { Need::UNKNOWN };
-        let is_busy = index + rayon::current_num_threads() < jobs.len();
-        worker.run(need, is_busy, Some(turn), |permit| opened.make(permit, slot, file))
-    }
-}
-
-impl Opened<'_> {
-    fn make(&self, permit: &Permit, slot: Option<&Slot>, file: &mut FileReport) -> Result<Status> {
-        let Self { run, job, files, .. } = self;
-        let (processor, Batch { request, target, .. }) = (run.processor, run.batch);
-        run.carry_on()?;
-        let decoded = OnceCell::new();
-        let decode = || decoded.get_or_init(|| self.decode()).as_ref().map_err(Error::clone);
-        let metered = run.meter.as_ref().zip(job.in_shot).map(|(meter, place)| meter.ev(place, decode));
-        let (ev, warnings) = metered.transpose()?.unzip();
-        file.ev = ev;
-        if ev.is_some() && self.is_foreseen_done(ev)? {
-            return Ok(Status::Skipped);
-        }
-
-        let in_input = |error: Error| error.in_file(&job.source.path);
-        let early = job.dumps.is_empty().then(|| processor.render_while_decoding(files, target)).flatten();
-        let (sources, has_alpha, rendered, frame) = match early {
-            Some((rendered, source)) => (vec![source.clone()], source.declares_alpha, rendered, None),
-            None => {
-                let frame = Frame { ev, ..decode()?.clone() };
-                drop(decoded);
-                note_sources(file, &frame.headers());
-                run.carry_on()?;
-                let rendered = processor.render(&frame, target.clone(), false).map_err(in_input)?;
-                (frame.headers(), frame.images[0].has_alpha(), rendered, (!job.dumps.is_empty()).then_some(frame))
-            }
-        };
-        note_sources(file, &sources);
-        let stamp = self.stamp(&sources, &rendered.plan, ev)?;
-        files.check_unchanged()?;
-        if request.resume && self.is_done(stamp) {
-            return Ok(Status::Skipped);
-        }
-        file.warnings = [warnings.unwrap_or_default(), rendered.warnings.clone()].concat();
-        note_result(file, &rendered);
-        run.note_plan(self.index, &rendered);
-        if let Some(warning) = file.warnings.first().filter(|_| request.strict) {
-            return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
-        }
-        let stamp = if file.warnings.is_empty() { stamp } else { stamp.with_warnings() };
-        [&job.output]
-            .into_iter()
-            .chain(&job.dumps)
-            .filter(|_| slot.is_none())
-            .try_for_each(|path| check_writable(path))?;
-        if let Some(frame) = frame {
-            for (texture, path) in processor.chain.textures().zip(&job.dumps) {
-                let target = Target::Texture { name: texture.into(), flattened: false };
-                processor.render(&frame, target, false)?.writer(stamp).save(path)?;
-            }
-        }
-        if self.index + 1 == run.batch.jobs.len() {
-            // No frame is left to take the source's memory over.
-            release_spare();
-        }
-
-        run.carry_on()?;
-        let source_has_alpha = has_alpha && processor.chain.encoding(target).1.keeps_alpha(rendered.format);
-        match slot {
-            Some(slot) => slot.write(rendered.writer(stamp), source_has_alpha, || permit.park()).map_err(in_input)?,
-            None => rendered.writer(stamp).save(&job.output)?,
-        }
-        Ok(Status::Written)
-    }
-
-    fn decode(&self) -> Result<Frame> {
-        let Run { processor, batch, .. } = self.run;
-        // Compiling is mostly one thread's work, so it hides behind the decoding. Only a lone frame may do that: a
-        // pool's thread that waited for another frame's compiling could be the one that it needs.
-        rayon::in_place_scope(|scope| {
-            if batch.jobs.len() == 1 {
-                scope.spawn(|_| processor.anticipate(&self.files, &batch.target));
-            }
-            self.files.read(&processor.chain, &processor.options.read)
+        let need = forecast.map_or(Need::UNKNOWN, |forecast| forecast.need);
+        let is_busy = self.index + rayon::current_num_threads() < batch.jobs.len();
+        worker.run(need, is_busy, Some(turn), |permit| {
+            self.run.carry_on()?;
+            let finished = processor.render(&frame, &self.sinks, &metering)?;
+            let stamps = self.stamps(&frame, &finished.inputs, &finished.plan, &finished.evs)?;
+            frame.check_unchanged()?;
+            self.note(&finished, &warnings);
+            self.deliver(&finished, &stamps, permit)
         })
     }
 
-    /// Whether the frame is to be resumed and, going by its headers, is done.
-    fn is_foreseen_done(&self, ev: Option<f64>) -> Result<bool> {
-        let is_worth_hashing = self.run.batch.request.resume && self.job.output.is_file();
-        let Some(Forecast { sources, plan, .. }) = self.forecast.as_ref().filter(|_| is_worth_hashing) else {
-            return Ok(false);
-        };
-        Ok(self.is_done(self.stamp(sources, plan, ev)?))
+    /// Makes the frame, fills its place in any stream that it missed, and says what became of each output. An output
+    /// whose stream has no reader left is not among them.
+    pub fn finish(mut self, worker: &Worker, on_file: &impl Fn(&FileReport)) -> Vec<FileReport> {
+        let turn = self.run.admissions.take(self.index);
+        let made = contain(|| self.make(worker, turn));
+        let (Self { run, slots, outcomes, files, .. }, mut reports) = (self, Vec::new());
+        for ((mut file, outcome), slot) in files.into_iter().zip(outcomes).zip(slots.iter().cycle()) {
+            match outcome
+                .unwrap_or_else(|| Err(made.clone().expect_err("a frame that was made has settled every output")))
+            {
+                Ok(status) => (file.status, file.error, file.stale) = (status, None, false),
+                Err(error) if error.kind() == ErrorKind::Stopped || run.processor.device.has_failed() => {
+                    slot.iter().for_each(Slot::end);
+                    reports.extend(run.is_stopped().then_some(file));
+                    continue;
+                }
+                Err(error) => {
+                    let Ok(stand_in) = slot.as_ref().filter(|_| run.batch.jobs.len() > 1).map(Slot::fill).transpose()
+                    else {
+                        continue;
+                    };
+                    let fate = file
+                        .stale
+                        .then(|| format!("the old {} stays, and is stale", file.output))
+                        .or(stand_in.map(Into::into));
+                    file.error = Some(fate.map_or_else(|| error.to_string(), |fate| format!("{error} ({fate})")));
+                }
+            }
+            on_file(&file);
+            reports.push(file);
+        }
+        reports
     }
 
-    fn is_done(&self, stamp: Stamp) -> bool {
-        let stamps = if self.run.batch.request.strict { &[stamp][..] } else { &[stamp, stamp.with_warnings()] };
-        [&self.job.output].into_iter().chain(&self.job.dumps).all(|path| Stamp::any_vouches(stamps, path))
+    /// The outputs were named after the layers that the file had then.
+    fn check_layers(&self, frame: &Frame) -> Result<()> {
+        let is_same = frame.bindings.iter().filter_map(|binding| binding.layer.as_ref()).eq(&self.job.layers);
+        if is_same { Ok(()) } else { Err(frame.blame(Error::changed())) }
     }
 
-    /// A hash of all that decides the output, with no paths or times in it.
-    fn stamp(&self, sources: &[Header], plan: &Plan, ev: Option<f64>) -> Result<Stamp> {
+    /// Settles every output as skipped if, going by the frame's headers, all are up to date.
+    fn skip_if_done(
+        &mut self,
+        frame: &Frame,
+        Forecast { inputs, plan, .. }: &Forecast,
+        metering: &Metering,
+    ) -> Result<bool> {
+        let evs = plan.meters().map(|(_, id)| metering.ev(&self.run.processor.chain, id, None));
+        let Some(evs) = evs.collect::<Option<Vec<_>>>() else { return Ok(false) };
+        let stamps = self.stamps(frame, inputs, plan, &evs)?;
+        let is_done = self.job.paths.iter().zip(stamps).all(|(path, stamp)| self.is_done(path, stamp));
+        if is_done {
+            self.outcomes.fill(Some(Ok(Status::Skipped)));
+            self.files.iter_mut().for_each(|file| file.ev = evs.first().copied());
+        }
+        Ok(is_done)
+    }
+
+    fn is_done(&self, path: &Path, stamp: Stamp) -> bool {
+        let request = &self.run.batch.request;
+        request.resume
+            && Stamp::any_vouches(&[stamp, stamp.with_warnings()][..if request.strict { 1 } else { 2 }], path)
+    }
+
+    /// For each sink, a hash of all that decides its bytes, with no paths or times in it.
+    fn stamps(&self, frame: &Frame, inputs: &[Header], plan: &Plan, evs: &[f64]) -> Result<Vec<Stamp>> {
         self.run.spare_opened_files()?;
         let Processor { chain, options, .. } = self.run.processor;
-        let told_by_config = sources.iter().filter_map(|source| Some((source.config_digest?, source.space_name())));
-        let recipe = format!(
-            "{} {:x} {:x?} {:?} {:x?} {:?} {:?} {:?} {:?} {} {ev:?} {:?} {}",
+        let digests: Vec<u128> = frame.files.iter().map(|file| file.digest()).collect::<Result<_>>()?;
+        let file_rules: Vec<_> = frame.files.iter().map(|file| chain.config()?.file_rule(file.path())).collect();
+        let told_by_config: BTreeSet<_> =
+            inputs.iter().filter_map(|input| Some((input.config_digest?, input.space_name()))).collect();
+        let ReadOptions { layer, space, alpha, .. } = &options.read;
+        let shared = format!(
+            "{} {:x} {digests:x?} {file_rules:?} {told_by_config:x?} {:?} {layer:?} {space:?} {alpha:?} {} {evs:?} {}",
             env!("CARGO_PKG_VERSION"),
             chain.digest,
-            self.files.digests()?,
-            self.files.file_rules(chain),
-            told_by_config.collect::<Vec<_>>(),
-            plan.consulted,
-            options.read.layer,
-            options.read.space.map(|space| space.to_string()),
-            options.read.alpha,
-            self.files.number(),
-            self.run.batch.target,
+            plan.consulted.iter().collect::<BTreeSet<_>>(),
+            frame.number,
             options.no_merge,
         );
-        Ok(Stamp(xxhash_rust::xxh3::xxh3_128(recipe.as_bytes())))
+        // A dump shows the way to the first output.
+        let recipe = |sink: &Sink| format!("{shared} {sink:?} {:?}", sink.is_dump.then(|| &self.sinks[0]));
+        Ok(self.sinks.iter().map(|sink| Stamp(xxhash_rust::xxh3::xxh3_128(recipe(sink).as_bytes()))).collect())
+    }
+
+    /// Notes what a run found, for the report and for the frames to come.
+    fn note(&mut self, finished: &Finished, metering_warnings: &[String]) {
+        self.run.note_plan(self.index, finished);
+        self.job.in_shot.into_iter().for_each(|place| self.run.meter.note(place, &finished.levels));
+        for (file, rendered) in self.files.iter_mut().zip(&finished.rendered) {
+            let Rendered { source, tag, .. } = rendered;
+            (file.layer, file.input_space, file.input_space_from) =
+                (source.layer.clone(), Some(source.space_name()), Some(source.color_origin.name()));
+            (file.output_tag, file.output_tag_from) = (Some(tag.tag.to_string()), Some(tag.reason));
+            (file.repaired_pixels, file.repaired_at) = rendered.repaired.clone();
+            (file.ev, file.device) = (rendered.ev, Some(rendered.device.kind));
+            file.evs = rendered.evs.iter().filter(|_| rendered.evs.len() > 1).cloned().collect();
+            file.warnings = [metering_warnings, &rendered.warnings].concat();
+            log::info!(
+                "{}: read as {} ({}), and written as {} ({})",
+                file.output,
+                source.space_name(),
+                source.color_origin.name(),
+                tag.tag,
+                tag.reason
+            );
+        }
+    }
+
+    /// Writes each sink that is not settled yet. One that fails costs only itself, unless it is a dump, or memory ran out
+    /// and the frame is to be tried again.
+    fn deliver(&mut self, finished: &Finished, stamps: &[Stamp], permit: &Permit) -> Result<()> {
+        if self.index + 1 == self.run.batch.jobs.len() {
+            // No frame is left to take the inputs' memory over.
+            self.run.processor.pool.release_spare();
+        }
+        let mut order: Vec<usize> = (0..self.sinks.len()).filter(|&sink| self.outcomes[sink].is_none()).collect();
+        // Streams come last, since they may have to wait for earlier frames.
+        order.sort_by_key(|&sink| (!self.sinks[sink].is_dump, self.slot(sink).is_some()));
+        for sink in order {
+            self.run.carry_on()?;
+            match self.write(sink, &finished.rendered[sink], stamps[sink], permit) {
+                Err(error) if error.kind() == ErrorKind::OutOfMemory || self.sinks[sink].is_dump => return Err(error),
+                outcome => self.outcomes[sink] = Some(outcome),
+            }
+        }
+        Ok(())
+    }
+
+    fn slot(&self, sink: usize) -> Option<&Slot<'a>> {
+        self.slots[sink % self.slots.len()].as_ref().filter(|_| !self.sinks[sink].is_dump)
+    }
+
+    fn write(&self, sink: usize, rendered: &Rendered, stamp: Stamp, permit: &Permit) -> Result<Status> {
+        let (path, in_input) = (&self.job.paths[sink], |error: Error| error.in_file(&self.job.input.path));
+        if self.is_done(path, stamp) {
+            return Ok(Status::Skipped);
+        }
+        let warning = self.files.get(sink).unwrap_or(&self.files[0]).warnings.first();
+        if let Some(warning) = warning.filter(|_| self.run.batch.request.strict) {
+            return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
+        }
+        let writing = rendered.writing(if warning.is_some() { stamp.with_warnings() } else { stamp });
+        let source_has_alpha = rendered.source.declares_alpha && rendered.settings.keeps_alpha(rendered.format);
+        match self.slot(sink) {
+            Some(slot) => slot.write(writing, source_has_alpha, || permit.park()).map_err(in_input)?,
+            None => writing.save(path)?,
+        }
+        Ok(Status::Written)
     }
 }
 
-fn note_sources(file: &mut FileReport, sources: &[Header]) {
-    (file.layer, file.input_space) = (sources[0].layer.clone(), Some(sources[0].space_name()));
-    file.input_space_from = Some(sources[0].color_origin.name());
-    file.repaired_pixels = sources.iter().map(|source| source.survey.repaired).sum();
-    file.repaired_at.clone_from(&sources[0].survey.repaired_at);
-}
-
-fn note_result(file: &mut FileReport, rendered: &Rendered) {
-    let OutputTag { tag, reason, .. } = &rendered.plan.output_tag;
-    (file.output_tag, file.output_tag_from) = (Some(tag.to_string()), Some(*reason));
-    file.device = Some(rendered.device.kind);
+/// The reports of a job's outputs before anything is known of them.
+pub fn unstarted(batch: &Batch, job: &Job) -> Vec<FileReport> {
+    let report = |(path, template): (&PathBuf, &Template)| FileReport {
+        input: job.input.path.display().to_string(),
+        output: path.display().to_string(),
+        frame: job.input.frame,
+        error: Some(Error::stopped().to_string()),
+        stale: !template.is_stream && path.is_file(),
+        ..FileReport::default()
+    };
+    batch.outputs(job).map(report).collect()
 }

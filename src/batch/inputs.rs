@@ -2,15 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{FrameSet, Source};
+use super::selection::FrameSet;
 use crate::files::{self, is_pipe};
 use crate::pattern::{Pattern, frames_in_names};
 use crate::{Error, Result};
 
+/// One input file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InputFile {
+    pub path: PathBuf,
+    pub frame: Option<i64>,
+}
+
 pub struct Found {
-    pub shot: Vec<Source>,
+    pub shot: Vec<InputFile>,
     /// The frames asked for, each with its place in the shot if it has one.
-    pub selected: Vec<(Source, Option<usize>)>,
+    pub selected: Vec<(InputFile, Option<usize>)>,
 }
 
 /// For a stream, files that make one sequence count as its pattern, so that a hole does not shift the later frames.
@@ -20,8 +27,7 @@ pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>, is_for_stream: boo
     }
     let mut found = Found { shot: Vec::new(), selected: Vec::new() };
     let expanded = expand(arguments)?;
-    let joined = is_for_stream.then(|| as_one_sequence(&expanded)).flatten();
-    for (pattern, sources) in joined.map_or(expanded, |joined| vec![joined]) {
+    for (pattern, sources) in if is_for_stream { as_sequences(expanded) } else { expanded } {
         let placed = |index: usize| (sources[index].clone(), Some(found.shot.len() + index));
         let selected: Vec<_> = match (frames, pattern) {
             (None, _) => (0..sources.len()).map(placed).collect(),
@@ -30,7 +36,7 @@ pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>, is_for_stream: boo
                 .map(placed)
                 .collect(),
             (Some(frames), Some(pattern)) => {
-                let missing = |frame| (Source { path: pattern.path(frame), frame: Some(frame) }, None);
+                let missing = |frame| (InputFile { path: pattern.path(frame), frame: Some(frame) }, None);
                 frames
                     .0
                     .iter()
@@ -53,7 +59,7 @@ pub fn find(arguments: &[PathBuf], frames: Option<&FrameSet>, is_for_stream: boo
 }
 
 /// The frames that an argument stands for, in order, and its pattern if it is one.
-type Expanded = (Option<Pattern>, Vec<Source>);
+type Expanded = (Option<Pattern>, Vec<InputFile>);
 
 fn expand(arguments: &[PathBuf]) -> Result<Vec<Expanded>> {
     // A file that exists is just that file, whatever characters are in its name.
@@ -73,7 +79,7 @@ fn expand(arguments: &[PathBuf]) -> Result<Vec<Expanded>> {
             Some(pattern) => {
                 pattern.find().and_then(|found| sequence(pattern, found)).map_err(|error| error.in_file(argument))?
             }
-            None => numbered.into_iter().map(|((_, frame), path)| Source { path, frame }).collect(),
+            None => numbered.into_iter().map(|((_, frame), path)| InputFile { path, frame }).collect(),
         };
         Ok((pattern, sources))
     };
@@ -86,18 +92,29 @@ pub fn files_of(argument: &Path) -> Vec<PathBuf> {
         .map_or_else(|_| vec![argument.into()], |found| found.shot.into_iter().map(|source| source.path).collect())
 }
 
-/// `None` unless no argument is a pattern, and the files are rising frames of one.
-fn as_one_sequence(arguments: &[Expanded]) -> Option<Expanded> {
-    let sources = arguments.iter().flat_map(|(_, sources)| sources);
-    let found: Vec<_> = sources.map(|source| Some((source.frame?, source.path.clone()))).collect::<Option<_>>()?;
-    let are_files = arguments.iter().all(|(pattern, _)| pattern.is_none());
-    let pattern = Pattern::shared_by(&found).filter(|_| are_files && found.is_sorted_by(|a, b| a.0 < b.0))?;
-    let sources = sequence(&pattern, found).ok()?;
-    Some((Some(pattern), sources))
+/// Takes each run of files that differ only in their numbers for a pattern, if they are rising frames of one.
+fn as_sequences(arguments: Vec<Expanded>) -> Vec<Expanded> {
+    let as_sequence = |files: &[InputFile]| {
+        let found: Vec<_> = files.iter().map(|file| Some((file.frame?, file.path.clone()))).collect::<Option<_>>()?;
+        let pattern = Pattern::shared_by(&found).filter(|_| found.len() > 1 && found.is_sorted_by(|a, b| a.0 < b.0))?;
+        Some((Some(pattern.clone()), sequence(&pattern, found).ok()?))
+    };
+    let are_alike = |a: &InputFile, b: &InputFile| {
+        let pair = [a, b].map(|file| Some((file.frame?, file.path.clone())));
+        pair.into_iter().collect::<Option<Vec<_>>>().is_some_and(|pair| Pattern::shared_by(&pair).is_some())
+    };
+    let join = |run: &[Expanded]| match run {
+        [(Some(_), _)] => run.to_vec(),
+        _ => {
+            let files: Vec<InputFile> = run.iter().flat_map(|(_, files)| files.clone()).collect();
+            files.chunk_by(are_alike).map(|files| as_sequence(files).unwrap_or_else(|| (None, files.into()))).collect()
+        }
+    };
+    arguments.chunk_by(|a, b| a.0.is_none() && b.0.is_none()).flat_map(join).collect()
 }
 
 /// The frames of a pattern. Holes in an otherwise steady sequence are frames too, which will be reported as missing.
-fn sequence(pattern: &Pattern, mut found: Vec<(i64, PathBuf)>) -> Result<Vec<Source>> {
+fn sequence(pattern: &Pattern, mut found: Vec<(i64, PathBuf)>) -> Result<Vec<InputFile>> {
     found.dedup_by_key(|(frame, _)| *frame);
     let (Some(&(first, _)), Some(&(last, _))) = (found.first(), found.last()) else {
         return Err(Error::new("no frames match this pattern").hint("check the path, and give one # for each digit"));
@@ -112,7 +129,7 @@ fn sequence(pattern: &Pattern, mut found: Vec<(i64, PathBuf)>) -> Result<Vec<Sou
         found.extend(holes);
         found.sort();
     }
-    Ok(found.into_iter().map(|(frame, path)| Source { path, frame: Some(frame) }).collect())
+    Ok(found.into_iter().map(|(frame, path)| InputFile { path, frame: Some(frame) }).collect())
 }
 
 fn greatest_common_divisor(a: u64, b: u64) -> u64 {

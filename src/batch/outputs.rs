@@ -1,63 +1,93 @@
-//! Names the outputs.
+//! Understands the outputs that were asked for, and names their files.
 
 use std::path::{Path, PathBuf};
 
 use bstr::{ByteSlice, ByteVec};
 
-use super::{Job, Request, Source};
-use crate::files::is_pipe;
+use super::inputs::InputFile;
+use super::request::Request;
+use crate::chain::{Chain, Sink};
+use crate::files::{is_discarded, is_pipe, is_stream};
 use crate::image::FileFormat;
 use crate::pattern::Pattern;
-use crate::{Chain, Error, Result, text};
+use crate::{Error, Result, text};
 
-pub fn format(request: &Request) -> Result<FileFormat> {
-    let output = &request.output;
-    if request.is_stream() && request.resume {
-        return Err(Error::new("a stream cannot be resumed").hint("write files, or leave out --resume"));
-    }
-    if !is_pipe(output) && (output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator)) {
-        return Err(Error::new("the output is a folder")
-            .hint(format!("name the files in it, as in {}", output.join("{stem}.png").display()))
-            .in_file(output));
-    }
-    request.format.map_or_else(|| FileFormat::for_output(output), Ok)
+/// One output of a request, for all frames.
+#[derive(Debug)]
+pub struct Template {
+    pub path: PathBuf,
+    pub sink: Sink,
+    /// Whether all frames go down it in order.
+    pub is_stream: bool,
 }
 
-pub fn name(
-    request: &Request,
-    chain: &Chain,
-    sources: Vec<(Source, Option<usize>)>,
-    is_sequence: bool,
-) -> Result<Vec<Job>> {
-    let pattern = Pattern::parse(&request.output).filter(|_| !request.is_stream());
-    let mut dump_names: Vec<String> = Vec::new();
-    for texture in chain.textures().filter(|_| request.dump.is_some()) {
-        // A texture's name may hold anything, and must not lead out of the folder.
-        let safe: String =
-            texture.chars().take(100).map(|c| if c.is_alphanumeric() || "-_ ".contains(c) { c } else { '_' }).collect();
-        dump_names.push(text::unused(&safe, |name| dump_names.iter().any(|known| known.eq_ignore_ascii_case(name))));
+impl Chain {
+    /// Splits `NAME=PATH`, where the chain has `[outputs]`. For any other chain, `=` is just a character in a file's name.
+    pub fn split_output(&self, argument: &Path) -> (Option<String>, PathBuf) {
+        let bytes = Vec::from_path_lossy(argument);
+        let named = bytes
+            .split_once_str("=")
+            .filter(|(name, _)| !self.outputs.is_empty() && name.find_byteset(b"/\\").is_none());
+        named.map_or((None, argument.into()), |(name, path)| {
+            (Some(name.to_str_lossy().into()), path.to_vec().into_path_buf_lossy())
+        })
     }
-    let job = |(source, in_shot): (Source, Option<usize>)| {
-        let numbered = match (&pattern, source.frame) {
+}
+
+pub fn templates(request: &Request, chain: &Chain) -> Result<Vec<Template>> {
+    let template = |argument: &PathBuf| {
+        let (name, path) = chain.split_output(argument);
+        let is_stream = is_stream(&path) && !is_discarded(&path);
+        if is_stream && request.resume {
+            return Err(Error::new("a stream cannot be resumed").hint("write files, or leave out --resume"));
+        }
+        if !is_pipe(&path) && (path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)) {
+            let hint = format!("name the files in it, as in {}", path.join("{stem}.png").display());
+            return Err(Error::new("the output is a folder").hint(hint).in_file(&path));
+        }
+        let given = request.format.filter(|_| request.outputs.len() == 1 || FileFormat::for_path(&path).is_err());
+        let format = given.map_or_else(|| FileFormat::for_output(&path), Ok)?;
+        let sink = chain.sink(name.as_deref(), Some(format)).map_err(|error| error.in_file(&path))?;
+        Ok(Template { path, sink, is_stream })
+    };
+    let templates: Vec<_> = request.outputs.iter().map(template).collect::<Result<_>>()?;
+    if templates.is_empty() { Err(Error::new("no output was asked for").hint("name one")) } else { Ok(templates) }
+}
+
+impl Template {
+    /// Its file for one input. `{layer}` is left in.
+    pub fn path_for(&self, input: &InputFile, is_sequence: bool) -> Result<PathBuf> {
+        let numbered = match (Pattern::parse(&self.path).filter(|_| !self.is_stream), input.frame) {
             (Some(pattern), Some(frame)) => pattern.path(frame),
             (Some(_), None) if is_sequence => {
                 return Err(Error::new("its name has no frame number to put in the output's")
                     .hint("name the outputs with {stem}")
-                    .in_file(&source.path));
+                    .in_file(&input.path));
             }
-            _ => request.output.clone(),
+            _ => self.path.clone(),
         };
-        let dump = |name: &String| {
-            with_stem(Path::new(&format!("{}{name}.exr", if is_sequence { "{stem}." } else { "" })), &source.path)
-        };
-        let dumps =
-            request.dump.iter().flat_map(|folder| dump_names.iter().map(|name| folder.join(dump(name)))).collect();
-        Ok(Job { output: with_stem(&numbered, &source.path), source, in_shot, dumps })
-    };
-    sources.into_iter().map(job).collect()
+        Ok(with_stem(&numbered, &input.path))
+    }
 }
 
-fn with_stem(template: &Path, input: &Path) -> PathBuf {
-    let stem = if is_pipe(input) { "stdin".as_ref() } else { input.file_stem().unwrap_or_default() };
-    Vec::from_path_lossy(template).replace("{stem}", Vec::from_os_str_lossy(stem)).into_path_buf_lossy()
+/// Names of textures or layers as parts of file names. They may hold anything, and must not lead out of the folder.
+pub fn file_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut safe: Vec<String> = Vec::new();
+    for name in names {
+        let is_kept = |(place, c): (usize, char)| {
+            c.is_alphanumeric() || "-_ ".contains(c) || c == '.' && place > 0 && !name.contains("..")
+        };
+        let own: String =
+            name.chars().take(100).enumerate().map(|each| if is_kept(each) { each.1 } else { '_' }).collect();
+        safe.push(text::unused(&own, |name| safe.iter().any(|known| known.eq_ignore_ascii_case(name))));
+    }
+    safe
+}
+
+pub fn with_stem(template: &Path, input: &Path) -> PathBuf {
+    filled(template, "{stem}", if is_pipe(input) { "stdin".as_ref() } else { input.file_stem().unwrap_or_default() })
+}
+
+pub fn filled(template: &Path, mark: &str, with: &std::ffi::OsStr) -> PathBuf {
+    Vec::from_path_lossy(template).replace(mark, Vec::from_os_str_lossy(with)).into_path_buf_lossy()
 }

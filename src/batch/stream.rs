@@ -5,7 +5,9 @@ use std::str::FromStr;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::files::Stream;
-use crate::image::{Alpha, Encoded, FileFormat, Layout, Stamp, Writer};
+use crate::formats::{Encoded, Stamp, Writing};
+use crate::image::FileFormat;
+use crate::pixels::Layout;
 use crate::turns::{Turn, Turns};
 use crate::{Error, Result, text};
 
@@ -92,7 +94,7 @@ impl FrameStream {
     }
 
     /// A stream has alpha if its first frame's source has, even if that frame is opaque.
-    fn alpha_for(&self, Writer { image, format, .. }: &Writer, source_has_alpha: bool) -> Result<Alpha> {
+    fn has_alpha(&self, Writing { image, format, .. }: &Writing, source_has_alpha: bool) -> Result<bool> {
         let has_alpha = !image.opaque || source_has_alpha && !self.is_one_frame;
         let own = Layout { channels: 3 + usize::from(has_alpha), ..image.pixels.layout() };
         let first = *self.layout.get_or_init(|| own);
@@ -101,7 +103,7 @@ impl FrameStream {
             () if is_raw && own.size != first.size => "size",
             () if own.sample != first.sample => "depth",
             () if !is_raw && !image.opaque && first.channels == 3 => "alpha",
-            () => return Ok(if first.channels == 4 { Alpha::Always } else { Alpha::UnlessOpaque }),
+            () => return Ok(first.channels == 4),
         };
         Err(Error::new(format!("its {difference} differs from that of the stream's first frame"))
             .hint("write files instead, or make the frames alike"))
@@ -110,18 +112,20 @@ impl FrameStream {
 
 impl Slot<'_> {
     /// Writes a frame in its turn. `before_waiting` is called before any wait for earlier frames.
-    pub fn write(&self, frame: Writer, source_has_alpha: bool, before_waiting: impl Fn()) -> Result<()> {
+    pub fn write(&self, frame: Writing, source_has_alpha: bool, before_waiting: impl Fn()) -> Result<()> {
         let stream = self.stream;
         if stream.layout.get().is_none() {
             before_waiting();
             self.turn.wait();
         }
-        let frame = Writer { alpha: stream.alpha_for(&frame, source_has_alpha)?, ..frame };
+        let frame = Writing { forces_alpha: stream.has_alpha(&frame, source_has_alpha)?, ..frame };
         let mut encoded = frame.encode()?;
         before_waiting();
         let Output { file, stand_in, owed } = &mut *self.output();
         if stream.missing == Missing::Black && stand_in.is_none() {
-            *stand_in = Some(Writer { image: &frame.image.blackened()?, stamp: Stamp(0), ..frame }.encode()?);
+            *stand_in = Some(
+                Writing { image: &frame.image.blackened()?, other_views: &[], stamp: Stamp(0), ..frame }.encode()?,
+            );
         }
         for _ in 0..std::mem::take(owed) {
             stream.send(file, stand_in.as_mut().unwrap_or(&mut encoded))?;
@@ -143,9 +147,10 @@ impl Slot<'_> {
         }
         Ok(match (self.stream.missing, stand_in) {
             (Missing::Skip, _) => "the stream is a frame short",
-            (Missing::Black, _) => "a black frame stands in for it",
+            (Missing::Black, Some(_)) => "a black frame stands in for it",
+            (Missing::Black, None) => "a black frame stands in for it, if a good one follows",
             (Missing::Hold, Some(_)) => "the frame before it is held",
-            (Missing::Hold, None) => "the first good frame stands in for it",
+            (Missing::Hold, None) => "the first good frame stands in for it, if one follows",
         })
     }
 

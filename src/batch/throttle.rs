@@ -7,16 +7,16 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::contain;
-use crate::image::release_spare;
 use crate::memory::{MemoryBudget, Need};
+use crate::pixels::Pool;
 use crate::turns::Turn;
 use crate::{ErrorKind, Result};
 
 /// The bytes that any frame takes, for stacks, tables and small buffers.
 const OVERHEAD: Need = Need { shared: 4 << 20, per_thread: 0 };
 
-#[derive(Default)]
 pub struct Throttle {
+    pool: Pool,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -45,6 +45,10 @@ pub struct Worker<'a> {
 }
 
 impl Throttle {
+    pub fn new(pool: &Pool) -> Self {
+        Self { pool: pool.clone(), state: Mutex::default(), changed: Condvar::new() }
+    }
+
     pub fn worker(&self) -> Worker<'_> {
         Worker { throttle: self, own_thread: OnceCell::new() }
     }
@@ -90,8 +94,9 @@ impl Worker<'_> {
         drop(turn);
         match self.attempt(permit, keeps_to_one, &mut work) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                log::info!("memory ran out, so the frame is tried again alone");
                 let permit = self.throttle.admit(u64::MAX, true);
-                release_spare();
+                self.throttle.pool.release_spare();
                 self.attempt(permit, true, &mut work)
             }
             done => done,
@@ -144,7 +149,7 @@ mod tests {
 
     #[test]
     fn frames_that_run_out_of_memory_are_tried_again_alone_and_still_leave_in_order() {
-        let (throttle, admissions, departures) = (Throttle::default(), Turns::default(), Turns::default());
+        let (throttle, admissions, departures) = (Throttle::new(&Pool::default()), Turns::default(), Turns::default());
         let (at_work, order) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let frame = |index: usize| {
             let (departure, mut attempts) = (departures.take(index), 0);

@@ -2,114 +2,143 @@
 
 use std::collections::HashMap;
 
-use super::{Chain, Input};
+use super::passes::{Chain, Pass};
+use super::sink::{Sink, View, Wiring};
 use crate::Result;
 use crate::color::ColorSpace;
-use crate::effects::decoded;
-use crate::graph::{Graph, InputSpec, Label, Tex};
-use crate::image::{Encode, FileFormat, Size};
+use crate::effects::{Role, decoded};
+use crate::graph::{Destination, Graph, InputSpec, Label, Tex};
+use crate::image::{Content, FileFormat};
+use crate::pixels::Size;
 use crate::plan::Plan;
 
-/// What a plan is to make.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Target {
-    File(FileFormat),
-    /// A frame of a movie, which has no alpha unless the chain asks for it.
-    Movie(FileFormat),
-    /// The last pass's declared format if it has one, else what a PNG takes.
-    Screen,
-    /// A texture as linear floats, as it is for an output with alpha or, if `flattened`, without.
-    Texture {
-        name: String,
-        flattened: bool,
-    },
-}
-
 impl Chain {
-    /// How a target is written.
-    pub(crate) fn encoding(&self, target: &Target) -> (FileFormat, Encode) {
-        let own = self.encode;
-        match *target {
-            Target::File(file) => (file, own),
-            Target::Movie(file) => (file, Encode { alpha: own.alpha.or(Some(false)), ..own }),
-            Target::Screen => (FileFormat::Tiff, own),
-            Target::Texture { flattened, .. } => {
-                let Encode { transfer, white_nits, .. } = own;
-                let (depth, alpha) = (Some(32), Some(!flattened));
-                (FileFormat::Exr, Encode { transfer, white_nits, depth, alpha, keep_layers: false, ..Encode::DEFAULT })
+    pub(crate) fn plan(&self, wiring: &Wiring, fuses: bool, max_pixels: u64) -> Result<Plan> {
+        let Wiring { inputs, bindings, sinks } = wiring;
+        let mut graph = Graph::new(inputs, self.wraps.unwrap_or(inputs[0].1.wraps));
+        let destination =
+            |(index, sink): (usize, &Sink)| Destination { sink: index, file: sink.format(), encode: sink.encode };
+        let dumps = sinks.iter().enumerate().filter(|(_, sink)| sink.is_dump);
+        let mut dumps: HashMap<&str, Destination> = dumps.map(|dump| (&*dump.1.texture, destination(dump))).collect();
+        for (index, sink) in sinks.iter().enumerate().filter(|(_, sink)| !sink.is_dump) {
+            let binding = &bindings[sink.layer];
+            for view in binding.views.iter().take(if sink.takes_all_views() { usize::MAX } else { 1 }) {
+                graph.begin_branch(destination((index, sink)), view.source, binding.layer.clone());
+                let source = &inputs[view.source].1;
+                // When every layer is processed, a look that is meant for light is not put on data.
+                let only_frames = binding.layer.is_some() && source.content != Content::Color;
+                let textures = HashMap::new();
+                Expansion { chain: self, graph: &mut graph, sink, view, source, only_frames, textures, max_pixels }
+                    .run(&mut dumps)?;
+                graph.end_branch();
             }
         }
-    }
-
-    /// Whether a target is the picture over black.
-    pub(crate) fn is_flattened(&self, target: &Target) -> bool {
-        let (file, encode) = self.encoding(target);
-        encode.flattens(file)
-    }
-
-    /// `inputs` describes the source, then each of the chain's further inputs.
-    pub(crate) fn plan(&self, inputs: &[InputSpec], target: &Target, merge: bool, max_pixels: u64) -> Result<Plan> {
-        let (file, encode) = self.encoding(target);
-        let output = if let Target::Texture { name, .. } = target { name } else { &self.output };
-        let mut graph = Graph::new(encode, file);
-        graph.wraps = self.wraps.unwrap_or(inputs[0].wraps);
-        let mut textures = self.add_inputs(&mut graph, inputs, file, &encode)?;
-
-        let mut declared = None;
-        for pass in &self.passes {
-            if textures.contains_key(output.as_str()) {
-                break;
-            }
-            let reads: Vec<Tex> = pass.reads.iter().map(|name| textures[name.as_str()]).collect();
-            let size = pass.resolution.map(|share| scaled(inputs[0].size, share));
-            let label = Label { name: pass.name.clone(), effect: pass.effect.name };
-            let is_skipped = pass.is_skipped(inputs[0].is_finished);
-            let mut tex = graph
-                .expand(label, |graph| if is_skipped { Ok(reads[0]) } else { pass.recipe.expand(graph, &reads, size) })
-                .and_then(|tex| graph[tex].size.within(max_pixels).map(|_| tex))
-                .map_err(|error| error.context(format_args!("pass `{}`", pass.name)))?;
-            graph.name(tex, &pass.writes);
-            match pass.format {
-                Some(format) if pass.writes != *output => tex = graph.store(tex, format),
-                format => declared = format,
-            }
-            textures.insert(&pass.writes, tex);
-        }
-        let result = textures[output.as_str()];
-        let output = match (target, declared) {
-            (Target::Screen, Some(format)) => graph.present(result, format),
-            _ => graph.deliver(result, declared)?,
-        };
-        let plan = Plan::new(graph, output, merge);
+        let plan = Plan::new(graph, fuses);
         // A wide blur pads its levels, so only twice the limit means that something has really grown.
-        plan.textures.iter().try_for_each(|texture| {
-            texture.size.within(max_pixels.saturating_mul(2).saturating_add(1 << 16)).map(drop)
-        })?;
+        let limit = max_pixels.saturating_mul(2).saturating_add(1 << 16);
+        plan.textures.iter().try_for_each(|texture| texture.size().within(limit).map(drop))?;
         Ok(plan)
     }
+}
 
-    /// Adds the input images, each decoded and in the source's primaries, and gives them by name.
-    fn add_inputs(
-        &self,
-        graph: &mut Graph,
-        inputs: &[InputSpec],
-        file: FileFormat,
-        encode: &Encode,
-    ) -> Result<HashMap<&str, Tex>> {
-        let stored: Vec<Tex> = self.textures().zip(inputs).map(|(name, spec)| graph.input(name, spec)).collect();
-        let is_copy = self.passes.is_empty() && file == FileFormat::Exr && encode.primaries.is_none();
-        let mut source = if encode.flattens(file) { graph.flattened(stored[0]) } else { stored[0] };
-        if !is_copy && !self.takes_stored_numbers {
-            source = decoded(graph, source)?;
+/// The chain, being expanded for one view of one sink.
+struct Expansion<'a, 'g> {
+    chain: &'a Chain,
+    graph: &'g mut Graph,
+    sink: &'a Sink,
+    view: &'a View,
+    source: &'a InputSpec,
+    /// Whether only passes that change the size or the window are run.
+    only_frames: bool,
+    textures: HashMap<&'a str, Tex>,
+    max_pixels: u64,
+}
+
+impl<'a> Expansion<'a, '_> {
+    /// Also delivers, and removes, those of the `dumps` that it passes.
+    fn run(mut self, dumps: &mut HashMap<&str, Destination>) -> Result<()> {
+        let (chain, sink) = (self.chain, self.sink);
+        let (needed, mut declared) = (chain.lineage(&sink.texture), None);
+        for name in chain.textures().take(1 + chain.inputs.len()).filter(|name| needed.contains(name)) {
+            if let Some(destination) = dumps.remove(name) {
+                let is_read_as_data =
+                    chain.passes.iter().any(|pass| pass.reads_data && pass.reads.iter().any(|read| read == name));
+                let tex = self.texture(name, is_read_as_data)?;
+                self.graph.dump(tex, destination);
+            }
         }
-        let primaries = graph[source].primaries();
-        let mut textures = HashMap::from([(self.source.as_str(), source)]);
-        for (Input { name, .. }, &tex) in self.inputs.iter().zip(&stored[1..]) {
-            let tex = decoded(graph, tex).map_err(|error| error.context(format_args!("the input `{name}`")))?;
-            let is_alike = graph[tex].primaries() == primaries;
-            textures.insert(name, if is_alike { tex } else { graph.convert(tex, ColorSpace::linear(primaries)) });
+        for pass in chain.passes.iter().filter(|pass| needed.contains(&*pass.writes)) {
+            let mut tex = self.pass(pass)?;
+            match pass.format.filter(|_| !self.only_frames) {
+                Some(format) if pass.writes != sink.texture => tex = self.graph.store(tex, format),
+                format => declared = format,
+            }
+            self.textures.insert(&pass.writes, tex);
+            dumps.remove(&*pass.writes).into_iter().for_each(|destination| self.graph.dump(tex, destination));
         }
-        Ok(textures)
+        let result = self.texture(&sink.texture, false)?;
+        match (sink.file, declared) {
+            (None, Some(format)) => self.graph.present(result, format),
+            _ => self.graph.deliver(result, declared)?,
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, pass: &'a Pass) -> Result<Tex> {
+        let reads: Vec<Tex> =
+            pass.reads.iter().map(|name| self.texture(name, pass.reads_data)).collect::<Result<_>>()?;
+        if self.only_frames && pass.role != Role::Framing {
+            return Ok(reads[0]);
+        }
+        let size = pass.resolution.map(|share| scaled(self.source.size, share));
+        let is_skipped = pass.is_skipped(self.source.is_finished);
+        let label = Label { name: pass.name.clone(), effect: pass.effect.name };
+        let tex = (self
+            .graph
+            .expand(label, |graph| if is_skipped { Ok(reads[0]) } else { pass.recipe.expand(graph, &reads, size) }))
+        .and_then(|tex| self.graph[tex].size.within(self.max_pixels).map(|_| tex))
+        .map_err(|error| error.context(format_args!("pass `{}`", pass.name)))?;
+        self.graph.name(tex, &pass.writes);
+        Ok(tex)
+    }
+
+    /// The texture of this name. An input is decoded and given the source's primaries, unless it is wanted `as_stored`.
+    fn texture(&mut self, name: &'a str, as_stored: bool) -> Result<Tex> {
+        let Self { chain, sink, view, .. } = *self;
+        let named = view.named.iter().find(|(own, _)| own == name).map(|(_, input)| *input);
+        let tex = match (named, self.textures.get(name)) {
+            (None, _) if name == chain.source && as_stored => return Ok(self.stored_source()),
+            (Some(input), _) if as_stored => return Ok(self.graph.input(input)),
+            (_, Some(&tex)) => return Ok(tex),
+            (Some(input), None) => {
+                let (source, stored) = (self.texture(&chain.source, false)?, self.graph.input(input));
+                let tex =
+                    decoded(self.graph, stored).map_err(|error| error.context(format_args!("the input `{name}`")))?;
+                let primaries = self.graph[source].primaries();
+                if self.graph[tex].primaries() == primaries {
+                    tex
+                } else {
+                    self.graph.convert(tex, ColorSpace::linear(primaries))
+                }
+            }
+            (None, None) if chain.takes_stored_numbers => self.stored_source(),
+            (None, None) => {
+                let is_copy =
+                    name == sink.texture && sink.file == Some(FileFormat::Exr) && sink.encode.primaries.is_none();
+                let stored = Tex(view.source);
+                let source = if sink.encode.flattens(sink.format()) { self.graph.flattened(stored) } else { stored };
+                if is_copy { source } else { decoded(self.graph, source)? }
+            }
+        };
+        self.textures.insert(name, tex);
+        Ok(tex)
+    }
+
+    /// Flattening straight alpha would change the numbers, so that is left until the end.
+    fn stored_source(&mut self) -> Tex {
+        let stored = Tex(self.view.source);
+        let flattens = self.sink.encode.flattens(self.sink.format()) && !self.graph[stored].color.straight;
+        if flattens { self.graph.flattened(stored) } else { stored }
     }
 }
 

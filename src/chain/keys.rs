@@ -1,127 +1,155 @@
 //! The keys of a chain file, other than the effects' own.
 
 use crate::color::{ColorSpace, Primaries, Transfer};
-use crate::effects::REGISTRY;
+use crate::diagnostic::Located;
+use crate::effects::{Effect, REGISTRY};
 use crate::graph::Format;
-use crate::image::{Compression, Encode};
-use crate::params::{Kind::*, Param, Params, names};
+use crate::image::{Compression, Encode, InputSpace};
+use crate::named::choices;
+use crate::params::Kind::{self, Choice, Flag, HexColor, Integer, Names, Number, Table, Tables, Text};
+use crate::params::{Field, FileName, Shape, Value, params};
 
-pub const TOP: &[Param] = &[
-    Param::new("source", Text, "The name of the input image's texture.").or("scene"),
-    Param::new("output", Text, "The texture that is written to the file. By default, what the last pass writes."),
-    Param::new(
-        "edges",
-        Choice(|| vec!["clamp", "wrap"]),
-        "With `wrap`, the left edge meets the right for every filter. That is the default for an EXR tagged as a \
-         lat-long map, and `clamp` for all else.",
-    ),
-    Param::new("inputs", Table, "Further textures, by name: layers of the input, or other files."),
-    Param::new("pass", Tables, "The passes, in the order that they run."),
-    Param::new("encode", Table, "How the output is written."),
-];
+choices! {
+    pub enum Edges {
+        Clamp = "clamp",
+        Wrap = "wrap",
+    }
+}
 
-pub const PASS: &[Param] = &[
-    Param::new("effect", Choice(|| REGISTRY.iter().map(|effect| effect.name).collect()), "What the pass does.")
-        .required(),
-    Param::new(
-        "name",
-        Text,
-        "What `--set` and reports call it. By default its effect, then `blur_2`, `blur_3` and so on.",
-    ),
-    Param::new("reads", Names, "The textures that it reads. By default, what the pass before it writes."),
-    Param::new("writes", Text, "The texture that it writes. By default, the pass's name."),
-    Param::new(
-        "resolution",
-        Number(0.0001, 16.0),
-        "Its size as a share of the source's, rounded up. By default, the size of the first texture that it reads.",
-    ),
-    Param::new(
-        "format",
-        Choice(|| names(Format::NAMED)),
-        "Makes its result a real texture of this format, which really quantises.",
-    ),
-    Param::new(
-        "when",
-        Choice(|| vec!["always", "scene"]),
-        "With `scene`, it passes its first input on if the source is a finished picture: an SDR signal such as sRGB, \
-         or an EXR tagged as display light.",
-    )
-    .or("always"),
-];
+choices! {
+    pub enum When {
+        Always = "always",
+        Scene = "scene",
+    }
+}
 
-pub const INPUT: &[Param] = &[
-    Param::new("layer", Text, "An EXR layer or channel, by its full name or an unambiguous last part."),
-    Param::new("file", Text, "Another file, or a frame pattern. By default, the input itself."),
-    Param::new(
-        "space",
-        Choice(|| ColorSpace::NAMED.iter().map(|entry| entry.0).collect()),
-        "Overrides the colour space that the file states.",
-    ),
-];
+choices! {
+    pub enum Layers {
+        Keep = "keep",
+        Drop = "drop",
+    }
+}
 
-pub const ENCODE: &[Param] = &[
-    Param::new(
-        "transfer",
-        Choice(|| names(Transfer::NAMED)),
-        "The curve of an integer output: by default that of the last `ocio` display, else `srgb`. \
-         Float outputs stay linear.",
-    ),
-    Param::new(
-        "primaries",
-        Choice(|| names(Primaries::NAMED)),
-        "By default an EXR keeps those that it has, `pq` and `hlg` get `rec2020`, and all else `rec709`.",
-    ),
-    Param::new(
-        "depth",
-        Integer(8.0, 32.0),
-        "Bits in a sample: 8 or 16 for PNG and raw video, 16 or 32 for EXR, any of them for TIFF. \
-         By default it follows the input, and is 16 for `pq` and `hlg`.",
-    ),
-    Param::new(
-        "alpha",
-        Flag,
-        "With `false`, the picture is laid over black, as in a JPEG. By default that is done only to a shot piped \
-         as PNG.",
-    ),
-    Param::new(
-        "background",
-        HexColor,
-        "Lays the transparent result over this colour, as a browser would lay the PNG over it.",
-    ),
-    Param::new(
-        "white_nits",
-        Number(1.0, 10000.0),
-        "The cd/m² that linear 1 stands for in `pq` and `hlg`, written or read: 203 matches Blender 5 and BT.2408. \
-         ACES 2.0 and `ocio` views fix their own luminance.",
-    )
-    .or("100"),
-    Param::new("dither", Flag, "Adds noise of under one code to 8-bit output, against banding.").or("false"),
-    Param::new(
-        "compression",
-        Choice(|| names(Compression::NAMED)),
-        "`fast` or `small` for PNG, TIFF and ZIP EXR; the others are EXR's codecs.",
-    )
-    .or("fast"),
-    Param::new("quality", Integer(1.0, 100.0), "For JPEG: 90 unless given. WebP is lossless, and takes only 100."),
-    Param::new(
-        "layers",
-        Choice(|| vec!["keep", "drop"]),
-        "Whether an EXR output keeps the other layers of an EXR input.",
-    )
-    .or("keep"),
-];
+params! {
+    pub struct TopKeys {
+        /// The name of the input image's texture.
+        pub source: String = Text.or("scene"),
+        /// The texture that is written to the file. By default, what the last pass writes.
+        pub output: Option<String> = Text.optional(),
+        /// With `wrap`, the left edge meets the right for every filter. That is the default for an EXR tagged as a
+        /// lat-long map, and `clamp` for all else.
+        pub edges: Option<Edges> = Kind::choice::<Edges>().optional(),
+        /// Further textures, by name: layers of the input, or other files.
+        pub inputs: Option<Located<Value>> = Table.optional(),
+        /// The passes, in the order that they run.
+        pub pass: Option<Located<Value>> = Tables.optional(),
+        /// Further results, by name, for `-o NAME=FILE`.
+        pub outputs: Option<Located<Value>> = Table.optional(),
+        /// How the output is written.
+        pub encode: Option<Located<Value>> = Table.optional(),
+    }
+}
 
-pub fn encode(params: &Params) -> Encode {
-    Encode {
-        transfer: params.optional_choice("transfer", Transfer::NAMED),
-        primaries: params.optional_choice("primaries", Primaries::NAMED),
-        depth: params.optional_number("depth").map(|depth| depth as u8),
-        alpha: params.get("alpha").map(|_| params.flag("alpha")),
-        background: params.optional_hex_color("background"),
-        white_nits: params.number("white_nits"),
-        dither: params.flag("dither"),
-        compression: params.choice("compression", Compression::NAMED),
-        quality: params.optional_number("quality").map(|quality| quality as u8),
-        keep_layers: params.text("layers") == "keep",
+params! {
+    pub struct PassKeys {
+        /// What the pass does.
+        pub effect: Option<&'static Effect> = Choice(|| REGISTRY.iter().map(|effect| effect.name).collect()).required(),
+        /// What `--set` and reports call it. By default its effect, then `blur_2`, `blur_3` and so on.
+        pub name: Option<String> = Text.optional(),
+        /// The textures that it reads. By default, what the pass before it writes.
+        pub reads: Option<Vec<Located<String>>> = Names.optional(),
+        /// The texture that it writes. By default, the pass's name.
+        pub writes: Option<String> = Text.optional(),
+        /// Its size as a share of the source's, rounded up. By default, the size of the first texture that it reads.
+        pub resolution: Option<f64> = Number(0.0001, 16.0).optional(),
+        /// Makes its result a real texture of this format, which really quantises.
+        pub format: Option<Format> = Kind::choice::<Format>().optional(),
+        /// With `scene`, it passes its first input on if the source is a finished picture: an SDR signal such as
+        /// sRGB, or an EXR tagged as display light.
+        pub when: When = Kind::choice::<When>().or("always"),
+    }
+}
+
+params! {
+    pub struct InputKeys {
+        /// An EXR layer or channel, by its full name or an unambiguous last part.
+        pub layer: Option<String> = Text.optional(),
+        /// Another file, or a frame pattern. By default, the input itself.
+        pub file: Option<FileName> = Text.optional(),
+        /// Overrides the colour space that the file states. `data` is never decoded, converted or premultiplied.
+        pub space: Option<InputSpace> = Choice(|| ColorSpace::NAMED.iter().map(|entry| entry.0).chain(["data"]).collect()).optional(),
+    }
+}
+
+params! {
+    pub struct OutputKeys {
+        /// The texture that it holds. By default, the chain's `output`.
+        pub texture: Option<String> = Text.optional(),
+        /// Keys of `[encode]` that differ for this output.
+        pub encode: Option<Located<Value>> = Table.optional(),
+    }
+}
+
+params! {
+    pub struct EncodeKeys {
+        /// The curve of an integer output: by default that of the last `ocio` display, else `srgb`. Float outputs
+        /// stay linear.
+        pub transfer: Option<Transfer> = Kind::choice::<Transfer>().optional(),
+        /// By default an EXR keeps those that it has, `pq` and `hlg` get `rec2020`, and all else `rec709`.
+        pub primaries: Option<Primaries> = Kind::choice::<Primaries>().optional(),
+        /// Bits in a sample: 8 or 16 for PNG and raw video, 16 or 32 for EXR, any of them for TIFF. By default it
+        /// follows the input, and is 16 for `pq` and `hlg`.
+        pub depth: Option<u8> = Integer(8.0, 32.0).optional(),
+        /// With `false`, the picture is laid over black, as in a JPEG. By default that is done only to a shot piped
+        /// as PNG.
+        pub alpha: Option<bool> = Flag.optional(),
+        /// Lays the transparent result over this colour, as a browser would lay the PNG over it.
+        pub background: Option<[f64; 3]> = HexColor.optional(),
+        /// The cd/m² that linear 1 stands for in `pq` and `hlg`, written or read: 203 matches Blender 5 and BT.2408.
+        /// ACES 2.0 and `ocio` views fix their own luminance.
+        pub white_nits: f64 = Number(1.0, 10000.0).or("100"),
+        /// Adds noise of under one code to 8-bit output, against banding.
+        pub dither: bool = Flag.or("false"),
+        /// `fast` or `small` for PNG, TIFF and ZIP EXR; the others are EXR's codecs.
+        pub compression: Compression = Kind::choice::<Compression>().or("fast"),
+        /// For JPEG: 90 unless given. WebP is lossless, and takes only 100.
+        pub quality: Option<u8> = Integer(1.0, 100.0).optional(),
+        /// Whether an EXR output keeps the other layers of an EXR input.
+        pub layers: Layers = Kind::choice::<Layers>().or("keep"),
+    }
+}
+
+impl From<EncodeKeys> for Encode {
+    fn from(keys: EncodeKeys) -> Self {
+        let EncodeKeys {
+            transfer,
+            primaries,
+            depth,
+            alpha,
+            background,
+            white_nits,
+            dither,
+            compression,
+            quality,
+            layers,
+        } = keys;
+        let keep_layers = layers == Layers::Keep;
+        Self { transfer, primaries, depth, alpha, background, white_nits, dither, compression, quality, keep_layers }
+    }
+}
+
+impl Field for &'static Effect {
+    const SHAPE: Shape = Shape::Choice;
+
+    fn read(given: Option<&Located<Value>>) -> Option<Self> {
+        crate::effects::find(given?.value.as_text()?)
+    }
+}
+
+impl Field for InputSpace {
+    const SHAPE: Shape = Shape::Choice;
+
+    fn read(given: Option<&Located<Value>>) -> Option<Self> {
+        given?.value.as_text()?.parse().ok()
     }
 }

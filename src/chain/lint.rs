@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::parse::Draft;
+use super::draft::Draft;
 use super::wiring::Wires;
 use crate::diagnostic::Diagnostic;
 use crate::effects::Role;
@@ -10,7 +10,7 @@ use crate::effects::Role;
 pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
     let roles: Vec<Role> = drafts.iter().map(Draft::role).collect();
     let mut ancestors: Vec<BTreeSet<usize>> = Vec::new();
-    let (mut reported, mut meters) = (BTreeSet::new(), 0);
+    let mut reported = BTreeSet::new();
     for (index, wire) in wires.passes.iter().enumerate() {
         ancestors.push(
             wire.upstream.iter().flat_map(|&earlier| ancestors[earlier].iter().copied().chain([earlier])).collect(),
@@ -54,16 +54,6 @@ pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
                     hint,
                 ),
             });
-        }
-        if wire.is_used && drafts[index].recipe.as_ref().is_some_and(|recipe| recipe.meter.is_some()) {
-            meters += 1;
-            if meters > 1 {
-                problems.push(Diagnostic::error(
-                    at,
-                    "only one pass of a chain can meter",
-                    "remove one, or pin it with `ev`",
-                ));
-            }
         }
     }
 }

@@ -34,6 +34,14 @@ impl Chain {
         parse::chain(toml, &Location::of("chain", toml, Some(Path::new(""))), overrides, true)
     }
 
+    /// The same chain with further overrides. The files that it names are read again.
+    pub fn with(&self, overrides: &[Override]) -> Result<Self, InvalidChain> {
+        let (text, whole, earlier) = &self.written;
+        let mut chain = parse::chain(text, whole, &[earlier, overrides].concat(), !self.passes.is_empty())?;
+        chain.files.extend(self.files.iter().filter(|old| !chain.files.contains(old)).cloned().collect::<Vec<_>>());
+        Ok(Self { name: self.name.clone(), is_built_in: self.is_built_in, ..chain })
+    }
+
     /// The chain with no passes, which only converts. Overrides may set `encode` keys.
     pub fn conversion(overrides: &[Override]) -> Result<Self, InvalidChain> {
         let chain = parse::chain("", &Location::of("conversion", "", None), overrides, false)?;

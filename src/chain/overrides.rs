@@ -4,7 +4,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use super::document;
-use super::keys::{ENCODE, INPUT, PASS, TOP};
+use super::keys::{EncodeKeys, InputKeys, OutputKeys, PassKeys, TopKeys};
 use crate::diagnostic::{Diagnostic, Located, Location};
 use crate::params::{Param, Value};
 use crate::{Error, effects, text};
@@ -30,7 +30,7 @@ impl FromStr for Override {
 }
 
 /// The pass that a key is in, if any; the path to it from there; and the parameters declared beside it.
-type Target<'a> = (Option<usize>, Vec<&'a str>, Vec<Param>);
+type Place<'a> = (Option<usize>, Vec<&'a str>, Vec<Param>);
 
 impl Override {
     pub(super) fn apply(&self, document: &mut Value) -> Result<(), Diagnostic> {
@@ -59,7 +59,7 @@ impl Override {
         Ok(())
     }
 
-    fn target(&self, document: &Value) -> Result<Target<'_>, Error> {
+    fn target(&self, document: &Value) -> Result<Place<'_>, Error> {
         let (names, passes) = (document::pass_names(document), document::passes(document));
         let rest_after = |name: &str| self.key.strip_prefix(name)?.strip_prefix('.');
         let by_name = (0..names.len())
@@ -70,10 +70,11 @@ impl Override {
             .collect();
         let path: Vec<&str> = self.key.split('.').take(8).collect();
         let (index, rest) = match (&path[..], by_name, &by_effect[..]) {
-            (["encode", _, ..], ..) => return Ok((None, path, ENCODE.into())),
+            (["encode", _, ..], ..) => return Ok((None, path, EncodeKeys::PARAMS.into())),
             (_, Some(found), _) | (_, None, &[found]) => found,
-            (["inputs", _, ..], ..) => return Ok((None, path, INPUT.into())),
-            (["source" | "output" | "edges"], ..) => return Ok((None, path, TOP.into())),
+            (["inputs", _, ..], ..) => return Ok((None, path, InputKeys::PARAMS.into())),
+            (["outputs", _, _, ..], ..) => return Ok((None, path, [OutputKeys::PARAMS, EncodeKeys::PARAMS].concat())),
+            (["source" | "output" | "edges"], ..) => return Ok((None, path, TopKeys::PARAMS.into())),
             ([key], ..) => {
                 return Err(Error::new(format!("`{key}` does not say which pass it is for"))
                     .hint("write PASS.KEY=VALUE, as in tonemap.ev=1"));
@@ -88,7 +89,7 @@ impl Override {
             }
         };
         let own = document::effect_name(&passes[index]).and_then(effects::find).map_or(&[][..], |effect| effect.params);
-        let declared = [PASS, own].concat();
+        let declared = [PassKeys::PARAMS, own].concat();
         let mut path: Vec<&str> = rest.split('.').take(8).collect();
         // A shader's uniforms may be set as if they were its parameters.
         if own.iter().any(|param| param.name == "uniforms") && declared.iter().all(|param| param.name != path[0]) {

@@ -2,32 +2,18 @@
 
 use std::fmt::Write;
 
-use super::keys::{self, ENCODE, INPUT, PASS, TOP};
+use super::draft::Draft;
+use super::keys::{Edges, EncodeKeys, InputKeys, OutputKeys, PassKeys, TopKeys, When};
+use super::passes::{Input, NamedOutput, Pass};
 use super::wiring::{self, Wires};
-use super::{Chain, Input, InvalidChain, Override, Pass, document, lint};
+use super::{Chain, InvalidChain, Override, document, lint};
 use crate::color::Config;
 use crate::diagnostic::{Diagnostic, Located, Location};
-use crate::effects::{self, Effect, Recipe, Role};
-use crate::graph::Format;
-use crate::params::{Params, Value};
+use crate::params::{Entry, Params, Value};
 use crate::pattern::Pattern;
-use crate::text;
+use crate::{effects, text};
 
 const MAX_PASSES: usize = 256;
-
-/// A pass as far as it could be understood.
-pub struct Draft {
-    pub name: String,
-    pub effect: Option<&'static Effect>,
-    pub params: Params,
-    pub recipe: Option<Recipe>,
-}
-
-impl Draft {
-    pub fn role(&self) -> Role {
-        self.effect.map_or(Role::Plain, |effect| (effect.role)(&self.params))
-    }
-}
 
 pub fn chain(text: &str, whole: &Location, overrides: &[Override], needs_passes: bool) -> Result<Chain, InvalidChain> {
     Config::forget_files();
@@ -45,7 +31,7 @@ pub fn chain(text: &str, whole: &Location, overrides: &[Override], needs_passes:
     }
     let mut problems: Vec<Diagnostic> =
         overrides.iter().filter_map(|each| each.apply(&mut document.value).err()).collect();
-    let chain = check(&document, needs_passes, &mut problems);
+    let chain = check(&document, needs_passes, (text.into(), whole.clone(), overrides.into()), &mut problems);
     problems.sort_by_key(Diagnostic::place);
     let mut files = document::files(&document.value);
     match chain {
@@ -60,18 +46,24 @@ pub fn chain(text: &str, whole: &Location, overrides: &[Override], needs_passes:
     }
 }
 
-fn check(document: &Located<Value>, needs_passes: bool, problems: &mut Vec<Diagnostic>) -> Option<Chain> {
-    let top = Params::check(TOP, document, "the chain", problems);
+fn check(
+    document: &Located<Value>,
+    needs_passes: bool,
+    written: (String, Location, Vec<Override>),
+    problems: &mut Vec<Diagnostic>,
+) -> Option<Chain> {
+    let top = Params::check(TopKeys::PARAMS, document, "the chain", problems);
     let no_table = Located { value: Value::Table(Vec::new()), at: document.at.clone() };
-    let encode = Params::check(ENCODE, top.get("encode").unwrap_or(&no_table), "`[encode]`", problems);
-    if encode.optional_number("depth").is_some_and(|depth| ![8.0, 16.0, 32.0].contains(&depth)) {
-        problems.push(Diagnostic::error(encode.at("depth"), "no format has that `depth`", "give 8, 16 or 32"));
-    }
-    let input_tables = top.get("inputs").map_or(&[][..], |inputs| inputs.value.entries());
+    let keys = TopKeys::of(&top);
+    let shared = keys.encode.as_ref().unwrap_or(&no_table);
+    let encode = encode_table(shared, "`[encode]`", problems);
+    let output_tables = keys.outputs.as_ref().unwrap_or(&no_table).value.entries();
+    let outputs: Vec<_> = output_tables.iter().map(|entry| output(entry, shared, problems)).collect();
+    let input_tables = keys.inputs.as_ref().unwrap_or(&no_table).value.entries();
     let inputs: Vec<Input> = input_tables.iter().map(|(name, table)| input(&name.value, table, problems)).collect();
 
-    let tables = if top.get("pass").is_some() { document::passes(&document.value) } else { &[] };
-    let is_misshapen = top.get("pass").is_none() && document.value.get("pass").is_some();
+    let tables = if keys.pass.is_some() { document::passes(&document.value) } else { &[] };
+    let is_misshapen = keys.pass.is_none() && document.value.get("pass").is_some();
     if tables.is_empty() && needs_passes && !is_misshapen {
         problems.push(Diagnostic::error(
             &document.at,
@@ -84,14 +76,45 @@ fn check(document: &Located<Value>, needs_passes: bool, problems: &mut Vec<Diagn
         .zip(document::pass_names(&document.value))
         .map(|(table, name)| pass(name, table, problems))
         .collect();
-    let wires = wiring::connect(&top, input_tables, &drafts, problems);
+    let wires = wiring::connect(&top, input_tables, outputs.iter().map(|output| &output.keys), &drafts, problems);
     lint::order(&drafts, &wires, problems);
-    encode.is_whole.then(|| assemble(drafts, inputs, wires, &top, &encode))?
+    assemble(drafts, inputs, outputs, wires, &top, &encode, written)
+}
+
+fn encode_table(table: &Located<Value>, owner: &str, problems: &mut Vec<Diagnostic>) -> Params {
+    let params = Params::check(EncodeKeys::PARAMS, table, owner, problems);
+    if EncodeKeys::of(&params).depth.is_some_and(|depth| ![8, 16, 32].contains(&depth)) {
+        problems.push(Diagnostic::error(params.at("depth"), "no format has that `depth`", "give 8, 16 or 32"));
+    }
+    params
+}
+
+/// One of `[outputs]`, as far as it could be understood.
+struct OutputDraft {
+    name: String,
+    keys: Params,
+    encode: Params,
+}
+
+/// Its `encode` keys lie over the `shared` ones.
+fn output((name, table): &Entry, shared: &Located<Value>, problems: &mut Vec<Diagnostic>) -> OutputDraft {
+    let owner = format!("the output `{}`", name.value);
+    if !matches!(table.value, Value::Table(_)) || name.value.contains(['=', '/', '\\']) {
+        let hint = "give it a plain name and a table, as in [outputs.proxy] and then texture = \"small\"";
+        problems.push(Diagnostic::error(&name.at, format!("{owner} is not written as one"), hint));
+    }
+    let keys = Params::check(OutputKeys::PARAMS, table, &owner, problems);
+    let own = OutputKeys::of(&keys).encode.unwrap_or(Located { value: Value::Table(Vec::new()), at: table.at.clone() });
+    encode_table(&own, &format!("the `encode` of {owner}"), problems);
+    // The first of equal keys counts. Both tables have had their faults reported.
+    let both = Located { value: Value::Table([own.value.entries(), shared.value.entries()].concat()), at: own.at };
+    OutputDraft { name: name.value.clone(), keys, encode: encode_table(&both, &owner, &mut Vec::new()) }
 }
 
 fn input(name: &str, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> Input {
-    let params = Params::check(INPUT, table, &format!("the input `{name}`"), problems);
-    let file = params.optional_path("file");
+    let params = Params::check(InputKeys::PARAMS, table, &format!("the input `{name}`"), problems);
+    let InputKeys { layer, file, space } = InputKeys::of(&params);
+    let file = file.and_then(|file| file.path);
     if table.value.get("layer").or(table.value.get("file")).is_none() {
         problems.push(Diagnostic::error(
             &table.at,
@@ -102,24 +125,36 @@ fn input(name: &str, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> 
     if let Some(missing) = file.as_ref().filter(|file| !file.is_file() && Pattern::parse(file).is_none()) {
         problems.push(crate::params::missing_file(params.at("file"), missing));
     }
-    let space = params.optional_text("space").and_then(|space| space.parse().ok());
-    Input { name: name.into(), file, layer: params.optional_text("layer").map(Into::into), space }
+    Input { name: name.into(), file, layer, space }
 }
 
-fn pass(name: String, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> Draft {
+fn pass(usual_name: String, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> Draft {
     let effect = document::effect_name(table).and_then(effects::find);
     let Some(effect) = effect else {
         // Without the effect, its keys cannot be judged, but one that is nearly `effect` is surely meant for it.
         let is_common = |key: &str| {
-            PASS.iter().any(|param| param.name == key) || strsim::levenshtein(&key.to_lowercase(), "effect") <= 2
+            PassKeys::PARAMS.iter().any(|param| param.name == key)
+                || strsim::levenshtein(&key.to_lowercase(), "effect") <= 2
         };
         let common = table.value.entries().iter().filter(|(key, _)| is_common(&key.value)).cloned().collect();
-        let params =
-            Params::check(PASS, &Located { value: Value::Table(common), at: table.at.clone() }, "a pass", problems);
-        return Draft { name, effect: None, params, recipe: None };
+        let params = Params::check(
+            PassKeys::PARAMS,
+            &Located { value: Value::Table(common), at: table.at.clone() },
+            "a pass",
+            problems,
+        );
+        return Draft { name: usual_name, keys: PassKeys::of(&params), params, recipe: None };
     };
-    let params = Params::check(&[effect.params, PASS].concat(), table, &format!("a `{}` pass", effect.name), problems);
-    let reads = params.optional_names("reads").map_or(1, |reads| reads.len());
+    let params = Params::check(
+        &[effect.params, PassKeys::PARAMS].concat(),
+        table,
+        &format!("a `{}` pass", effect.name),
+        problems,
+    );
+    let keys = PassKeys::of(&params);
+    let name = keys.name.clone().unwrap_or(usual_name);
+    let mut names: Vec<String> = keys.reads.iter().flatten().map(|name| name.value.clone()).collect();
+    let reads = keys.reads.as_ref().map_or(1, Vec::len);
     if !effect.inputs.contains(&reads) {
         let wanted = text::count(*effect.inputs.end(), "texture");
         let wanted = if effect.inputs.start() == effect.inputs.end() {
@@ -134,22 +169,34 @@ fn pass(name: String, table: &Located<Value>, problems: &mut Vec<Diagnostic>) ->
             format!("`{}` takes {wanted} in `reads`", effect.name),
         ));
     }
-    let reads = reads.clamp(*effect.inputs.start(), *effect.inputs.end());
+    names.resize(reads.clamp(*effect.inputs.start(), *effect.inputs.end()), String::new());
     let recipe = params
         .is_whole
-        .then(|| (effect.prepare)(&params, reads).map_err(|found| problems.extend(found.0)).ok())
+        .then(|| (effect.prepare)(&params, &names).map_err(|found| problems.extend(found.0)).ok())
         .flatten();
     problems.extend(recipe.iter().flat_map(|recipe| recipe.warnings.iter().cloned()));
-    Draft { name, effect: Some(effect), params, recipe }
+    Draft { name, keys, params, recipe }
 }
 
-/// Keeps what the output depends on. `None` if a pass is broken.
-fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, top: &Params, encode: &Params) -> Option<Chain> {
-    let wraps = top.optional_text("edges").map(|edges| edges == "wrap");
-    let mut settings = format!("{}{:?} -> {:?} {wraps:?}\n", encode.canonical(), wires.source, wires.output);
-    let first_ocio = drafts.iter().find(|draft| draft.recipe.as_ref().is_some_and(|recipe| recipe.config.is_some()));
-    let takes_stored_numbers = first_ocio.is_some_and(|draft| draft.params.get("from").is_some())
-        || drafts.first().is_some_and(|draft| draft.params.optional_text("space") == Some("data"));
+/// Keeps what the outputs depend on. `None` if a pass is broken.
+fn assemble(
+    drafts: Vec<Draft>,
+    mut inputs: Vec<Input>,
+    outputs: Vec<OutputDraft>,
+    wires: Wires,
+    top: &Params,
+    encode: &Params,
+    written: (String, Location, Vec<Override>),
+) -> Option<Chain> {
+    let wraps = TopKeys::of(top).edges.map(|edges| edges == Edges::Wrap);
+    let mut settings = format!("{:?} {wraps:?}\n", wires.source);
+    let first_ocio = drafts.iter().filter_map(|draft| draft.recipe.as_ref()).find(|recipe| recipe.config.is_some());
+    let takes_stored_numbers = first_ocio.is_some_and(|recipe| recipe.reads_stored_numbers);
+    let named = |OutputDraft { name, keys, encode }| {
+        let texture = OutputKeys::of(&keys).texture.unwrap_or_else(|| wires.output.clone());
+        NamedOutput { name, texture, encode: EncodeKeys::of(&encode).into() }
+    };
+    let outputs: Vec<NamedOutput> = outputs.into_iter().map(named).collect();
     let mut passes = Vec::new();
     for (draft, wire) in drafts.into_iter().zip(wires.passes).filter(|(_, wire)| wire.is_used) {
         let (role, recipe) = (draft.role(), draft.recipe?);
@@ -158,25 +205,22 @@ fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, top: &Para
         passes.push(Pass {
             role,
             name: draft.name,
-            effect: draft.effect?,
+            effect: draft.keys.effect?,
             recipe,
             reads: wire.reads,
             writes: wire.writes,
-            resolution: draft.params.optional_number("resolution"),
-            format: draft.params.optional_choice("format", Format::NAMED),
-            is_for_scenes_only: draft.params.optional_text("when") == Some("scene"),
+            resolution: draft.keys.resolution,
+            format: draft.keys.format,
+            is_for_scenes_only: draft.keys.when == When::Scene,
+            reads_data: draft.params.get("space").is_some_and(|space| space.value.as_text() == Some("data")),
         });
     }
-    inputs.retain(|input| passes.iter().any(|pass| pass.reads.contains(&input.name)));
+    inputs.retain(|input| {
+        passes.iter().any(|pass| pass.reads.contains(&input.name))
+            || outputs.iter().any(|output| output.texture == input.name)
+    });
     for input in &inputs {
-        let _ = writeln!(
-            settings,
-            "{:?} {:?} {:?} {}",
-            input.name,
-            input.layer,
-            input.space.map(|space| space.to_string()),
-            input.file.is_some()
-        );
+        let _ = writeln!(settings, "{:?} {:?} {:?} {}", input.name, input.layer, input.space, input.file.is_some());
     }
     Some(Chain {
         name: "chain".into(),
@@ -185,7 +229,9 @@ fn assemble(drafts: Vec<Draft>, mut inputs: Vec<Input>, wires: Wires, top: &Para
         inputs,
         passes,
         output: wires.output,
-        encode: keys::encode(encode),
+        encode: EncodeKeys::of(encode).into(),
+        outputs,
+        written,
         wraps,
         takes_stored_numbers,
         warnings: Vec::new(),

@@ -1,7 +1,8 @@
 //! Works out which texture each pass reads and writes, and whether that makes a graph.
 
 use super::document::claim;
-use super::parse::Draft;
+use super::draft::Draft;
+use super::keys::{OutputKeys, TopKeys};
 use crate::diagnostic::{Diagnostic, Located};
 use crate::params::{Entry, Params};
 use crate::text;
@@ -11,7 +12,7 @@ pub struct Wire {
     pub writes: String,
     /// The earlier passes that it reads from.
     pub upstream: Vec<usize>,
-    /// Whether the output depends on it.
+    /// Whether an output depends on it.
     pub is_used: bool,
 }
 
@@ -21,8 +22,14 @@ pub struct Wires {
     pub passes: Vec<Wire>,
 }
 
-pub fn connect(top: &Params, inputs: &[Entry], drafts: &[Draft], problems: &mut Vec<Diagnostic>) -> Wires {
-    let source = top.optional_text("source").unwrap_or("scene").to_string();
+pub fn connect<'a>(
+    top: &Params,
+    inputs: &[Entry],
+    outputs: impl Iterator<Item = &'a Params>,
+    drafts: &[Draft],
+    problems: &mut Vec<Diagnostic>,
+) -> Wires {
+    let TopKeys { source, output, .. } = TopKeys::of(top);
     let given: Vec<String> =
         [source.clone()].into_iter().chain(inputs.iter().map(|(name, _)| name.value.clone())).collect();
     for (name, _) in inputs.iter().filter(|(name, _)| name.value == source) {
@@ -32,16 +39,15 @@ pub fn connect(top: &Params, inputs: &[Entry], drafts: &[Draft], problems: &mut 
             "give it another name",
         ));
     }
-    let declared = |draft: &Draft| draft.params.optional_text("writes").map(String::from);
+    let declared = |draft: &Draft| draft.keys.writes.clone();
     let mut taken: Vec<String> = given.iter().cloned().chain(drafts.iter().filter_map(declared)).collect();
     let writes: Vec<String> =
         drafts.iter().map(|draft| declared(draft).unwrap_or_else(|| claim(&draft.name, &mut taken))).collect();
 
     let mut checker = Checker { drafts, given: &given, writes: &writes, problems };
-    let mut passes: Vec<Wire> =
-        (0..drafts.len()).map(|index| checker.wire(index, top.optional_text("output"))).collect();
+    let mut passes: Vec<Wire> = (0..drafts.len()).map(|index| checker.wire(index, output.as_deref())).collect();
 
-    let output = top.optional_text("output").or(writes.last().map(String::as_str)).unwrap_or(&source).to_string();
+    let output = output.as_deref().or(writes.last().map(String::as_str)).unwrap_or(&source).to_string();
     match writes.iter().rposition(|written| *written == output) {
         Some(last) => mark_used(&mut passes, last),
         None if drafts.is_empty() && output == source => {}
@@ -50,6 +56,17 @@ pub fn connect(top: &Params, inputs: &[Entry], drafts: &[Draft], problems: &mut 
             format!("the output `{output}` is never written"),
             text::suggest(&output, &writes),
         )),
+    }
+    for (keys, texture) in outputs.filter_map(|keys| Some((keys, OutputKeys::of(keys).texture?))) {
+        match writes.iter().rposition(|written| *written == texture) {
+            Some(last) => mark_used(&mut passes, last),
+            None if given.contains(&texture) => {}
+            None => problems.push(Diagnostic::error(
+                keys.at("texture"),
+                format!("the texture `{texture}` is never written"),
+                text::suggest(&texture, given.iter().chain(&writes)),
+            )),
+        }
     }
     // In a broken graph, a pass may seem unused only because of the break.
     if passes.iter().any(|wire| wire.is_used) {
@@ -89,7 +106,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn wire(&mut self, index: usize, output: Option<&str>) -> Wire {
         let Self { drafts, given, writes, .. } = *self;
-        let (Draft { name, params, .. }, own) = (&drafts[index], &writes[index]);
+        let (Draft { name, keys, params, .. }, own) = (&drafts[index], &writes[index]);
         let mut error = |at, message: String, hint: String| self.problems.push(Diagnostic::error(at, message, hint));
         let line_of = |other: usize, key| drafts[other].params.at(key).line();
         if let Some(first) = drafts[..index].iter().position(|earlier| earlier.name == *name) {
@@ -115,8 +132,9 @@ impl Checker<'_> {
         }
 
         let previous = index.checked_sub(1).map_or(&given[0], |previous| &writes[previous]);
-        let reads = params
-            .optional_names("reads")
+        let reads = keys
+            .reads
+            .clone()
             .unwrap_or_else(|| vec![Located { value: previous.clone(), at: params.at("reads").clone() }]);
         let writer = |texture: &String| writes[..index].iter().rposition(|earlier| earlier == texture);
         for Located { value: texture, at } in &reads {

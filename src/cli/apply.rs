@@ -5,16 +5,19 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use postfx::batch::{Batch, FrameSet, Missing, Request, Shard};
 use postfx::report::Status;
-use postfx::{Chain, Device, FileFormat, Options, Processor, is_pipe, is_stdout, is_stream};
+use postfx::{Device, FileFormat, Options, Processor, is_pipe, is_stdout, is_stream};
 
 use super::arguments::{Overrides, Reading, Running, check_image_stream, usage_error};
+use super::failure::Reported;
 use super::progress::Progress;
-use super::{Failure, Outcome, signals, terminal, watch};
+use super::{signals, terminal, verbose, watch};
 
 const EXAMPLES: &str = "Examples:
   postfx apply scene.exr --chain aces_fxaa -o out.png
   postfx apply scene.exr --chain bloom_aces_fxaa --set tonemap.ev=1 -o out.jpg
   postfx apply 'shot.####.exr' --chain review -o 'review/shot.####.png' --resume
+  postfx apply scene.exr --chain review -o out.png -o out.jpg -o out.exr
+  postfx apply scene.exr --layer '*' --chain review -o 'layers/{layer}.png'
   postfx apply 'renders/*.exr' --chain thumbnail -o 'thumbs/{stem}.jpg'
   postfx apply 'shot.####.exr' --chain review -o - |
       ffmpeg -framerate 24 -f png_pipe -i - \\
@@ -31,9 +34,10 @@ pub struct Apply {
     /// A chain file, or a built-in chain (see `postfx presets`) [default: only convert]
     #[arg(long, short)]
     chain: Option<PathBuf>,
-    /// A file, a frame pattern, a name holding {stem}, - for standard output, or a named pipe
-    #[arg(long, short)]
-    output: PathBuf,
+    /// A file, a frame pattern, a name holding {stem} or {layer}, - for standard output, or a named pipe; may be
+    /// repeated. NAME is one of the chain's [outputs]
+    #[arg(long, short, required = true, value_name = "[NAME=]OUTPUT")]
+    output: Vec<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
     /// The output's format, whatever its name says: png, exr, jpg, tif, webp, hdr, pfm, or raw or rgba for raw video
@@ -45,6 +49,9 @@ pub struct Apply {
     /// Print only errors
     #[arg(long, short)]
     quiet: bool,
+    /// Say what was decided and why: device, colour, and fast paths taken or left
+    #[arg(long, short, conflicts_with = "quiet")]
+    verbose: bool,
 
     /// Only these frames, as in 1001-1100x2,1200
     #[arg(long, allow_hyphen_values = true, help_heading = "Batches")]
@@ -83,13 +90,9 @@ pub struct Apply {
 }
 
 impl Apply {
-    pub fn run(self) -> Outcome {
-        if is_stdout(&self.output) && self.reports_to_stdout() {
-            usage_error("the images and the report cannot both go to standard output; give --report a file");
-        }
-        check_image_stream(&self.output);
-        if self.missing.is_some() && !is_stream(&self.output) {
-            usage_error("--missing is for streams; a missing frame has no file. Leave it out, or give -o -");
+    pub fn run(self) -> anyhow::Result<()> {
+        if self.verbose {
+            verbose::start();
         }
         if self.watch && self.inputs.iter().any(|input| is_pipe(input)) {
             usage_error("standard input cannot be watched; give a file");
@@ -106,10 +109,21 @@ impl Apply {
         self.report.as_deref().is_some_and(is_stdout)
     }
 
-    fn batch(&self, chain: &Chain) -> postfx::Result<Batch> {
+    /// Refuses outputs that clash with the other arguments.
+    fn check_outputs(&self, paths: &[PathBuf]) {
+        if paths.iter().any(|path| is_stdout(path)) && self.reports_to_stdout() {
+            usage_error("the images and the report cannot both go to standard output; give --report a file");
+        }
+        paths.iter().for_each(|path| check_image_stream(path));
+        if self.missing.is_some() && !paths.iter().any(|path| is_stream(path)) {
+            usage_error("--missing is for streams; a missing frame has no file. Leave it out, or give -o -");
+        }
+    }
+
+    fn batch(&self, processor: &Processor) -> postfx::Result<Batch> {
         let request = Request {
             inputs: self.inputs.clone(),
-            output: self.output.clone(),
+            outputs: self.output.clone(),
             format: self.format,
             missing: self.missing.unwrap_or_default(),
             frames: self.frames.clone(),
@@ -119,7 +133,7 @@ impl Apply {
             dump: self.dump.clone(),
             also_written: self.report.iter().cloned().collect(),
         };
-        Batch::new(request, chain)
+        Batch::new(request, processor)
     }
 
     fn watched_files(&self) -> watch::Files {
@@ -129,7 +143,7 @@ impl Apply {
     }
 
     /// Puts in `opened` the files that the chain turned out to read.
-    fn once(&self, device: &Device, stop: &AtomicBool, opened: &mut Vec<PathBuf>) -> Outcome {
+    fn once(&self, device: &Device, stop: &AtomicBool, opened: &mut Vec<PathBuf>) -> anyhow::Result<()> {
         let chain = self.overrides.load(self.chain.as_deref(), &[])?;
         if !self.quiet || self.strict {
             terminal::diagnostics(chain.warnings());
@@ -137,28 +151,30 @@ impl Apply {
         if self.strict && !chain.warnings().is_empty() {
             return Err(postfx::Error::new("the chain has warnings").hint("mend them, or leave out --strict").into());
         }
-        let batch = self.batch(&chain)?;
+        let paths: Vec<PathBuf> = self.output.iter().map(|output| chain.split_output(output).1).collect();
+        self.check_outputs(&paths);
         let processor = Processor::new(
             chain,
             device.clone(),
             Options { read: self.reading.options(), no_merge: self.no_merge, profile: self.profile },
         );
-        let progress = Progress::new(batch.frame_count(), is_stream(&self.output), self.quiet);
+        let batch = self.batch(&processor)?;
+        let progress = Progress::new(batch.file_count(), self.quiet);
         let report = batch.run(&processor, stop, |file| progress.file(file));
         *opened = processor.chain().files();
         progress.clear();
         let report = report?;
 
-        match (self.quiet, is_stdout(&self.output) || self.reports_to_stdout()) {
+        match (self.quiet, paths.iter().any(|path| is_stdout(path)) || self.reports_to_stdout()) {
             (false, false) => terminal::out(report.to_string())?,
             // A stream whose reader went away ends quietly.
-            (false, true) if report.files.len() == batch.frame_count() => terminal::note(&report.to_string()),
+            (false, true) if report.files.len() == batch.file_count() => terminal::note(&report.to_string()),
             _ => {}
         }
         progress.finish(&report, stop.load(Ordering::Relaxed));
         if let Some(path) = &self.report {
             postfx::write_whole(path, |file| file.write_all(terminal::json(&report).as_bytes()))?;
         }
-        if report.count(Status::Failed) == 0 { Ok(()) } else { Err(Failure::Reported) }
+        if report.count(Status::Failed) == 0 { Ok(()) } else { Err(Reported.into()) }
     }
 }

@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, CommandFactory};
-use postfx::{Chain, ColorSpace, Device, DeviceKind, InputAlpha, InvalidChain, MemoryBudget, Override, ReadOptions};
+use postfx::{Chain, Device, DeviceKind, InputAlpha, InputSpace, InvalidChain, MemoryBudget, Override, ReadOptions};
 
 const INPUT_ALPHAS: [&str; 3] = ["premultiplied", "straight", "ignore"];
 
@@ -28,13 +28,13 @@ impl Overrides {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
-    /// The EXR layer to read, by its full name or last part [default: the beauty]
+    /// The EXR layer to read, by its full name or last part, or '*' for each of them [default: the beauty]
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     /// The input's colour space, whatever its tags say: lin_rec709, acescg, aces2065-1, lin_rec2020, lin_p3d65, srgb
-    /// and more
+    /// and more, or data
     #[arg(long, value_name = "NAME")]
-    input_space: Option<ColorSpace>,
+    input_space: Option<InputSpace>,
     /// How to take the input's alpha, whatever its format says
     #[arg(long, value_name = "KIND")]
     #[arg(value_parser = PossibleValuesParser::new(INPUT_ALPHAS).try_map(|name| name.parse::<InputAlpha>()))]
@@ -95,6 +95,7 @@ impl Running {
         let budget = MemoryBudget::settle(self.memory);
         super::allocator::keep_within(budget.bytes);
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        log::info!("the memory budget is {} MB ({})", budget.bytes / 1_000_000, budget.reason);
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(threads.min(budget.most_threads()).min(Self::MAX_THREADS));
         pool.build_global().map_err(|error| {
@@ -116,5 +117,5 @@ pub fn check_image_stream(output: &Path) {
 
 /// Exits as clap does, for a conflict that clap cannot see.
 pub fn usage_error(message: &str) -> ! {
-    super::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }

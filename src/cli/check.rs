@@ -5,7 +5,8 @@ use postfx::{Diagnostic, printable};
 use serde::Serialize;
 
 use super::arguments::Overrides;
-use super::{Failure, Outcome, terminal};
+use super::failure::Reported;
+use super::terminal;
 
 const EXAMPLES: &str = "Examples:
   postfx check look.toml
@@ -37,7 +38,7 @@ struct Findings {
 }
 
 impl Check {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> anyhow::Result<()> {
         let passes =
             |diagnostics: &[Diagnostic]| !diagnostics.iter().any(|diagnostic| self.strict || diagnostic.is_error());
         let mut diagnostics = Vec::new();
@@ -64,6 +65,6 @@ impl Check {
         if self.json {
             terminal::out(terminal::json(&Findings { ok, errors, warnings: diagnostics.len() - errors, diagnostics }))?;
         }
-        if ok { Ok(()) } else { Err(Failure::Reported) }
+        if ok { Ok(()) } else { Err(Reported.into()) }
     }
 }

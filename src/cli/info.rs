@@ -4,7 +4,8 @@ use clap::Args;
 use postfx::{ImageFile, ImageInfo};
 
 use super::arguments::Reading;
-use super::{Failure, Outcome, terminal};
+use super::failure::Reported;
+use super::terminal;
 
 const EXAMPLES: &str = "Examples:
   postfx info scene.exr
@@ -25,7 +26,7 @@ pub struct Info {
 }
 
 impl Info {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> anyhow::Result<()> {
         let (mut described, mut outcome) = (Vec::new(), Ok(()));
         for path in self.images.iter().flat_map(|argument| postfx::batch::files_of(argument)) {
             match ImageFile::open(path).and_then(|file| ImageInfo::new(&file, &self.reading.options())) {
@@ -33,7 +34,7 @@ impl Info {
                 Ok(info) => terminal::out(info.to_string())?,
                 Err(error) => {
                     terminal::error(&error);
-                    outcome = Err(Failure::Reported);
+                    outcome = Err(Reported.into());
                 }
             }
         }

@@ -4,6 +4,7 @@ mod allocator;
 mod apply;
 mod arguments;
 mod check;
+mod failure;
 mod info;
 mod plan;
 mod progress;
@@ -11,6 +12,7 @@ mod reference;
 mod sheet;
 mod signals;
 mod terminal;
+mod verbose;
 mod watch;
 
 use clap::{Parser, Subcommand};
@@ -41,38 +43,6 @@ enum Command {
     Reference(reference::Reference),
 }
 
-/// Why a command did not do all that was asked.
-enum Failure {
-    Error(postfx::Error),
-    Chain(postfx::InvalidChain),
-    /// The user has already been told.
-    Reported,
-}
-
-impl From<postfx::Error> for Failure {
-    fn from(error: postfx::Error) -> Self {
-        Self::Error(error)
-    }
-}
-
-impl From<postfx::InvalidChain> for Failure {
-    fn from(invalid: postfx::InvalidChain) -> Self {
-        Self::Chain(invalid)
-    }
-}
-
-impl Failure {
-    fn show(&self) {
-        match self {
-            Self::Error(error) => terminal::error(error),
-            Self::Chain(invalid) => terminal::diagnostics(&invalid.diagnostics),
-            Self::Reported => {}
-        }
-    }
-}
-
-type Outcome = Result<(), Failure>;
-
 pub fn main() -> ! {
     let command = Cli::parse().command;
     // The library turns a panic into an error, which says enough.
@@ -90,5 +60,5 @@ pub fn main() -> ! {
         })
     });
     let outcome = outcome.unwrap_or_else(|fault| Err(fault.into()));
-    signals::exit(i32::from(outcome.inspect_err(Failure::show).is_err()))
+    signals::exit(i32::from(outcome.inspect_err(failure::show).is_err()))
 }

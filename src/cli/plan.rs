@@ -5,7 +5,8 @@ use postfx::report::{PlanFor, PlanReport};
 use postfx::{FileFormat, Format, Options, Size};
 
 use super::arguments::{Overrides, Reading};
-use super::{Failure, Outcome, terminal};
+use super::failure::Reported;
+use super::terminal;
 
 const EXAMPLES: &str = "Examples:
   postfx plan bloom_aces_fxaa --size 3840x2160 --fps 60 --budget 25
@@ -56,11 +57,11 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Plan {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> anyhow::Result<()> {
         let chain = self.overrides.load(Some(&self.chain), &[])?;
         terminal::diagnostics(chain.warnings().iter().chain(chain.cpu_refusals()));
         if chain.cpu_refusals().next().is_some() {
-            return Err(Failure::Reported);
+            return Err(Reported.into());
         }
         let input = self.input.map_or(PlanFor::Size(self.size, self.source_format), PlanFor::File);
         let options = Options { read: self.reading.options(), no_merge: self.no_merge, profile: false };

@@ -16,7 +16,6 @@ const NAMED_FAILURES: usize = 20;
 
 pub struct Progress {
     total: usize,
-    is_stream: bool,
     quiet: bool,
     bar: Option<ProgressBar>,
     started: Instant,
@@ -26,18 +25,23 @@ pub struct Progress {
 #[derive(Default)]
 struct Seen {
     files: usize,
+    last_error: Option<String>,
     /// The messages shown, less their numbers: a thousand frames that all clip need one warning.
     kinds: HashSet<String>,
 }
 
+fn is_piped(file: &FileReport) -> bool {
+    postfx::is_stream(file.output.as_ref())
+}
+
 impl Progress {
-    pub fn new(total: usize, is_stream: bool, quiet: bool) -> Self {
+    pub fn new(total: usize, quiet: bool) -> Self {
         let bar = (total > 1 && !quiet && std::io::stderr().is_terminal()).then(|| {
-            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {per_sec:1}, {eta} left")
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {per_sec:1}, {eta} left")
                 .expect("the template is valid");
             ProgressBar::new(total as u64).with_style(style)
         });
-        Self { total, is_stream, quiet, bar, started: Instant::now(), seen: Mutex::default() }
+        Self { total, quiet, bar, started: Instant::now(), seen: Mutex::default() }
     }
 
     pub fn file(&self, file: &FileReport) {
@@ -45,7 +49,11 @@ impl Progress {
         seen.files += 1;
         let mut tell = || {
             if let Some(error) = &file.error {
-                return terminal::error(error);
+                // A frame that cannot be read fails all its outputs alike.
+                let is_new = seen.last_error.replace(error.clone()).as_ref() != Some(error);
+                return if is_new {
+                    terminal::error(error)
+                };
             }
             for warning in file.warnings.iter().filter(|_| !self.quiet) {
                 if file.repaired_pixels > 0 || seen.kinds.insert(warning.replace(|c: char| c.is_ascii_digit(), "")) {
@@ -61,7 +69,7 @@ impl Progress {
             bar.inc(1);
         } else if !self.quiet && (self.total > 1 || file.status == Status::Skipped) {
             let status = format!("{:?}", file.status).to_lowercase();
-            let name = if self.is_stream { &file.input } else { &file.output };
+            let name = if is_piped(file) { &file.input } else { &file.output };
             terminal::note(&format!("[{}/{}] {status} {}\n", seen.files, self.total, printable(name)));
         }
     }
@@ -78,7 +86,7 @@ impl Progress {
             return;
         }
         let seconds = self.started.elapsed().as_secs_f64();
-        let ending = if was_stopped && self.is_stream {
+        let ending = if was_stopped && report.files.iter().all(is_piped) {
             "not done".into()
         } else if was_stopped {
             "not done; run again with --resume".into()

@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Subcommand};
 use postfx::{Error, manual, presets, printable};
 
-use super::{Cli, Outcome, terminal};
+use super::{Cli, terminal};
 
 #[derive(Subcommand)]
 pub enum Reference {
@@ -50,7 +50,7 @@ pub enum Reference {
 }
 
 impl Reference {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> anyhow::Result<()> {
         let mut generated = Vec::new();
         let text = match self {
             Self::Effects { markdown: true, .. } => manual::reference(),

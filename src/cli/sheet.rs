@@ -5,7 +5,7 @@ use postfx::sheet::Variation;
 use postfx::{Options, is_stdout, printable};
 
 use super::arguments::{Overrides, Reading, Running, check_image_stream};
-use super::{Outcome, signals, terminal};
+use super::{signals, terminal};
 
 const EXAMPLES: &str = "Examples:
   postfx sheet scene.exr --vary tonemap.ev=-2,-1,0,1,2 -o bracket.png
@@ -42,7 +42,7 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> anyhow::Result<()> {
         check_image_stream(&self.output);
         let device = self.running.start()?;
         signals::listen()?;

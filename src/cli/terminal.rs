@@ -29,7 +29,7 @@ pub fn note(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
-fn labelled(label: &str, colour: u8, message: &str) {
+pub fn labelled(label: &str, colour: u8, message: &str) {
     note(&format!("\x1b[1;{colour}m{label}\x1b[0m: {}\n", printable(message)));
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use super::{Outcome, terminal};
+use super::terminal;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -27,13 +27,13 @@ impl Files {
 }
 
 /// Runs now and after every change, whatever goes wrong, until `stop` is set. `run` lists the files that it opened.
-pub fn watch(stop: &AtomicBool, files: impl Fn() -> Files, run: impl Fn(&mut Vec<PathBuf>) -> Outcome) {
+pub fn watch(stop: &AtomicBool, files: impl Fn() -> Files, run: impl Fn(&mut Vec<PathBuf>) -> anyhow::Result<()>) {
     while !stop.load(Ordering::Relaxed) {
         let files = files();
         // Looking before the run catches a change made during it.
         let (mut seen, mut opened) = (files.states(), Vec::new());
         if let Err(failure) = run(&mut opened) {
-            failure.show();
+            super::failure::show(&failure);
         }
         opened.retain(|path| !files.named.contains(path));
         let opened = Files { named: opened, inputs: Vec::new() };

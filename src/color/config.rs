@@ -1,5 +1,6 @@
 //! An OpenColorIO config, and how its colour spaces relate to those that postfx knows.
 
+use crate::named::Named;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};

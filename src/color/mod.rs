@@ -6,6 +6,7 @@ mod names;
 mod primaries;
 mod tag;
 
+use crate::named::Named;
 use std::fmt;
 use std::str::FromStr;
 
@@ -37,8 +38,8 @@ pub enum Transfer {
     Hlg,
 }
 
-impl Transfer {
-    pub(crate) const NAMED: &[(&str, Self)] = &[
+impl Named for Transfer {
+    const NAMED: &[(&str, Self)] = &[
         ("srgb", Self::Srgb),
         ("gamma2.2", Self::Gamma(2.2)),
         ("bt1886", Self::Bt1886),
@@ -46,7 +47,9 @@ impl Transfer {
         ("hlg", Self::Hlg),
         ("linear", Self::Linear),
     ];
+}
 
+impl Transfer {
     /// ITU-T H.273 transfer characteristics. The first code of a curve is the one written.
     const CICP: &[(u8, Self)] = &[
         (13, Self::Srgb),

@@ -1,5 +1,6 @@
 //! RGB primaries, and the matrices between them.
 
+use crate::named::Named;
 use std::array::from_fn;
 use std::fmt;
 
@@ -19,6 +20,18 @@ pub const CAT16: Matrix =
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Primaries(pub [[f64; 2]; 4]);
 
+impl Named for Primaries {
+    const NAMED: &[(&str, Self)] = &[
+        ("rec709", Self::REC709),
+        ("p3d65", Self::P3_D65),
+        ("rec2020", Self::REC2020),
+        ("adobergb", Self::ADOBE_RGB),
+        ("acescg", Self::AP1),
+        ("aces2065-1", Self::AP0),
+        ("xyz", Self::XYZ),
+    ];
+}
+
 impl Primaries {
     pub const REC709: Self = Self([[0.64, 0.33], [0.30, 0.60], [0.15, 0.06], D65]);
     pub const REC2020: Self = Self([[0.708, 0.292], [0.170, 0.797], [0.131, 0.046], D65]);
@@ -29,16 +42,6 @@ impl Primaries {
     pub const AP0: Self = Self([[0.7347, 0.2653], [0.0, 1.0], [0.0001, -0.077], ACES_WHITE]);
     pub const AP1: Self = Self([[0.713, 0.293], [0.165, 0.830], [0.128, 0.044], ACES_WHITE]);
     pub const XYZ: Self = Self([[1.0, 0.0], [0.0, 1.0], [0.0, 0.0], [1.0 / 3.0, 1.0 / 3.0]]);
-
-    pub const NAMED: &[(&str, Self)] = &[
-        ("rec709", Self::REC709),
-        ("p3d65", Self::P3_D65),
-        ("rec2020", Self::REC2020),
-        ("adobergb", Self::ADOBE_RGB),
-        ("acescg", Self::AP1),
-        ("aces2065-1", Self::AP0),
-        ("xyz", Self::XYZ),
-    ];
 
     /// ITU-T H.273 colour primaries.
     pub(super) const CICP: &[(u8, Self)] = &[

@@ -107,6 +107,8 @@ pub enum ColorOrigin {
     Given,
     /// From the part of the file that has this name.
     Tag(&'static str),
+    /// From the names of a layer and its channels, which tell of data.
+    Channels,
     FileRule,
     SceneLinear,
     Assumed,
@@ -117,6 +119,7 @@ impl ColorOrigin {
         match self {
             Self::Given => "--input-space",
             Self::Tag(name) => name,
+            Self::Channels => "its names",
             Self::FileRule => "the config's file rule",
             Self::SceneLinear => "the config's scene_linear",
             Self::Assumed => "assumed",

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::LANES;
 use super::ir::{Code, Item, Node, Texel, Value};
+use super::lanes::LANES;
 use super::lives::Lives;
 use super::op::{Op, Operation, Source};
 use super::optimize::cost;
@@ -223,5 +223,40 @@ impl Assembler<'_> {
             .filter(|(_, taps)| !taps.is_empty())
             .map(|(channel, taps)| Line::new(channel, Use::Each(taps)))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::optimize::optimize;
+    use crate::cpu::testing::lowered;
+
+    fn assembled(body: &str) -> Program {
+        let mut code = lowered(body).unwrap();
+        optimize(&mut code, |_| None);
+        assemble(code)
+    }
+
+    #[test]
+    fn a_register_is_used_again_once_its_value_is_dead() {
+        let registers =
+            |steps| assembled(&format!("var x = red(0); {} return x;", "x = sqrt(x);".repeat(steps))).registers;
+        assert_eq!(registers(200), registers(3));
+    }
+
+    #[test]
+    fn neighbouring_texels_share_a_load() {
+        let loads =
+            |body| assembled(body).instructions.iter().filter(|each| matches!(each, Instruction::Load(_))).count();
+        assert_eq!((loads("return max(red(-1), red(1));"), loads("return max(red(-40), red(40));")), (1, 2));
+    }
+
+    #[test]
+    fn a_loop_jumps_back_to_its_start_and_out_past_its_end() {
+        let Program { instructions, .. } = assembled("var x = red(0); while x < 9.0 { x *= 2.0; } return x;");
+        let end = instructions.iter().position(|each| matches!(each, Instruction::Repeat { .. })).unwrap();
+        let Instruction::Repeat { start } = instructions[end] else { unreachable!() };
+        assert!(matches!(instructions[start], Instruction::Enter { exit, .. } if exit == end + 1), "{instructions:?}");
     }
 }

@@ -8,6 +8,7 @@
 
 mod assemble;
 mod ir;
+mod lanes;
 mod lives;
 mod lower;
 mod math;
@@ -17,25 +18,9 @@ mod program;
 mod run;
 mod simplify;
 mod tabulate;
+#[cfg(test)]
+mod testing;
 mod varyings;
 
-pub use run::{Engine, need, takes_feed};
+pub use run::{Engine, can_stream, check, need};
 pub use varyings::Varyings;
-
-use crate::Result;
-use crate::shader::Shader;
-
-/// Pixels in a strip. Enough to hide the cost of choosing each operation, few enough for the registers to stay in L1.
-const LANES: usize = 128;
-
-/// When no more lanes than this take a branch, they run it packed into a strip this narrow.
-const FEW_LANES: usize = 32;
-
-/// One bit for each lane.
-type Mask = u128;
-
-/// Says by name what, if anything, in a shader the engine cannot run.
-pub fn check(shader: &Shader) -> Result<()> {
-    let parsed = shader.parse()?;
-    (0..shader.functions.len()).try_for_each(|function| lower::pixel_function(shader, &parsed, function).map(drop))
-}

@@ -5,7 +5,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, i32x16, mask32x16, u32x16};
 
-use super::{FEW_LANES, LANES, math};
+use super::lanes::{FEW_LANES, LANES};
+use super::math;
+use crate::pixels::simd_level;
 
 /// One value for every pixel of a strip.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -223,7 +225,7 @@ impl Op {
     /// The result for constant sources, by the very code that computes it at run time.
     pub fn fold(self, sources: [u32; 3]) -> u32 {
         let mut result = [[0; FEW_LANES]];
-        run(Level::new(), &[Operation::new(self, sources.map(Source::Constant), 0)], &mut result);
+        run(simd_level(), &[Operation::new(self, sources.map(Source::Constant), 0)], &mut result);
         result[0][0]
     }
 

@@ -4,7 +4,7 @@ use super::ir::{Code, ImageRef, Item, Node, TapSum, Value};
 use super::op::Op;
 use super::program::MAX_TAP_SPAN;
 use super::tabulate::tabulate;
-use crate::image::Sample;
+use crate::pixels::Sample;
 
 /// Testing a mask costs about this many additions, so a cheaper region is simply run.
 const CHEAPEST_GUARDED: usize = 6;
@@ -184,5 +184,54 @@ fn fuse_taps(code: &mut Code, uses: &[u32]) {
         sum.sources.push(weight);
         code.nodes[value.index()] = Node::TapSum(code.tap_sums.len());
         code.tap_sums.push(sum);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::testing::{lowered, nodes, operations};
+
+    fn optimized(body: &str, stored: Option<Sample>) -> Code {
+        let mut code = lowered(body).unwrap();
+        optimize(&mut code, |_| stored);
+        code
+    }
+
+    #[test]
+    fn what_the_result_does_not_need_is_dropped() {
+        let code = optimized("let unused = sin(red(1)); return red(0);", None);
+        assert!(matches!(nodes(&code)[..], [Node::Texel(_)]), "{code:?}");
+    }
+
+    #[test]
+    fn a_pair_is_fused_unless_its_inner_value_has_another_reader() {
+        assert_eq!(operations(&optimized("return abs(red(0) - red(1));", None)), [Op::SubAbs]);
+        let shared = optimized("let step = red(0) - red(1); return abs(step) / step;", None);
+        assert_eq!(operations(&shared), [Op::Sub, Op::Abs, Op::Div]);
+    }
+
+    #[test]
+    fn the_taps_of_a_filter_become_one_sum() {
+        let code = optimized("return 0.25 * red(-1) + 0.5 * red(0) + 0.25 * red(1);", None);
+        let [Node::TapSum(sum)] = nodes(&code)[..] else { panic!("{code:?}") };
+        assert_eq!(code.tap_sums[sum].offsets, [-1, 0, 1]);
+    }
+
+    #[test]
+    fn only_a_costly_branch_is_guarded() {
+        let is_guarded = |work: &str| {
+            let code = optimized(&format!("var x = red(0); if x > 0.5 {{ x = {work}; }} return x;"), None);
+            code.items.iter().any(|item| matches!(item, Item::Guard { .. }))
+        };
+        assert_eq!((is_guarded("x + 1.0"), is_guarded("sin(x) + pow(x, 2.2)")), (false, true));
+    }
+
+    #[test]
+    fn a_costly_curve_of_one_short_sample_becomes_a_table() {
+        let tables = |body, stored| optimized(body, stored).curves.len();
+        assert_eq!(tables("return sin(pow(red(0), 2.2));", Some(Sample::F16)), 1);
+        assert_eq!(tables("return sin(pow(red(0), 2.2));", None), 0);
+        assert_eq!(tables("return red(0) + 1.0;", Some(Sample::F16)), 0);
     }
 }

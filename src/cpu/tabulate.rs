@@ -6,13 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use fearless_simd::Level;
 
-use super::LANES;
 use super::ir::{Code, ImageRef, Item, Node, Value};
+use super::lanes::LANES;
 use super::op::{self, Operation, Register};
 use super::optimize::{LOOKUP_COST, cost};
-use crate::image::Sample;
+use crate::pixels::{Sample, simd_level};
 
 pub const ENTRIES: usize = 1 << 16;
 /// Each takes a quarter of a megabyte of the cache.
@@ -39,7 +38,7 @@ impl Curve {
             let bytes = codes.map(|code| code as u8);
             let stored = if sample == Sample::U8 { &bytes } else { cast_slice(&codes) };
             sample.load(stored, cast_slice_mut(&mut registers[0].0));
-            op::run(Level::new(), &operations, op::bank::<LANES>(&mut registers));
+            op::run(simd_level(), &operations, op::bank::<LANES>(&mut registers));
             entries.copy_from_slice(&registers[operations.len()].0);
         }
         Self { sample, operations, entries }

@@ -1,18 +1,24 @@
 use super::prelude::*;
 
+params! {
+    struct Settings {
+        /// Multiplies the second input. A negative amount subtracts.
+        amount: f64 = Number(-1e6, 1e6).or("1"),
+    }
+}
+
 pub const EFFECT: Effect = Effect {
     name: "add",
     summary: "Adds the light of its second input to its first, whose alpha stays.",
     inputs: 2..=2,
-    params: &[
-        Param::new("amount", Number(-1e6, 1e6), "Multiplies the second input. A negative amount subtracts.").or("1")
-    ],
+    params: Settings::PARAMS,
     role: |_| Role::Plain,
     prepare,
 };
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let amount = params.number("amount");
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let amount = settings.amount;
     let kernel = Kernel::new(wgsl!("effects/add")).with("amount", amount);
     Ok(Recipe::new(move |graph, inputs| {
         let base = graph.linear(inputs[0]);

@@ -1,49 +1,40 @@
 use super::prelude::*;
 use super::upsample::Tent;
 use super::{downsample, threshold};
-use crate::image::Size;
+use crate::pixels::Size;
+
+choices! {
+    enum Mode {
+        Add = "add",
+        Conserve = "conserve",
+    }
+}
+
+params! {
+    struct Settings {
+        /// `add` adds the glow of the light above the threshold. `conserve` spreads a share of all light, as a lens
+        /// does, and has no threshold.
+        mode: Mode = Kind::choice::<Mode>().or("add"),
+        /// The glow's strength; with `conserve`, the share of the light that is spread, up to 1.
+        intensity: f64 = Number(0.0, 100.0).or("0.1"),
+        threshold: f64 = threshold::THRESHOLD,
+        knee: Option<f64> = threshold::KNEE,
+        /// How far the glow reaches, as a share of the frame's height.
+        radius: f64 = Number(0.001, 4.0).or("0.3"),
+        /// Fixes the pyramid's depth instead, which ties the look to the resolution.
+        levels: Option<i32> = Integer(1.0, 16.0).optional(),
+        /// The share of the glow that each level passes on to the next wider one.
+        scatter: f64 = Number(0.0, 1.0).or("0.7"),
+        karis: bool = downsample::KARIS,
+        clamp: f64 = threshold::CLAMP,
+    }
+}
 
 pub const EFFECT: Effect = Effect {
     name: "bloom",
     summary: "Makes bright light glow, with the same look at any resolution. It belongs before the tone map.",
     inputs: 1..=1,
-    params: &[
-        Param::new(
-            "mode",
-            Choice(|| vec!["add", "conserve"]),
-            "`add` adds the glow of the light above the threshold. `conserve` spreads a share of all light, as a \
-             lens does, and has no threshold.",
-        )
-        .or("add"),
-        Param::new(
-            "intensity",
-            Number(0.0, 100.0),
-            "The glow's strength; with `conserve`, the share of the light that is spread, up to 1.",
-        )
-        .or("0.1"),
-        threshold::THRESHOLD,
-        threshold::KNEE,
-        Param::new(
-            "radius",
-            Number(0.001, 4.0),
-            "How far the glow reaches, as a share of the frame's \
-         height.",
-        )
-        .or("0.3"),
-        Param::new(
-            "levels",
-            Integer(1.0, 16.0),
-            "Fixes the pyramid's depth instead, which ties the look to the resolution.",
-        ),
-        Param::new(
-            "scatter",
-            Number(0.0, 1.0),
-            "The share of the glow that each level passes on to the next wider one.",
-        )
-        .or("0.7"),
-        downsample::KARIS,
-        threshold::CLAMP,
-    ],
+    params: Settings::PARAMS,
     role: |_| Role::Bloom,
     prepare,
 };
@@ -75,20 +66,16 @@ impl Spread {
     }
 }
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let (conserves, intensity, karis) =
-        (params.text("mode") == "conserve", params.number("intensity"), params.flag("karis"));
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let (conserves, intensity, karis) = (settings.mode == Mode::Conserve, settings.intensity, settings.karis);
     if conserves && intensity > 1.0 {
         let error = crate::Error::new("`conserve` cannot spread more than all of the light")
             .hint("give an intensity up to 1, or use mode = \"add\"");
         return Err(params.error("intensity", error).into());
     }
-    let spread = Spread {
-        radius: params.number("radius"),
-        levels: params.optional_number("levels"),
-        scatter: params.number("scatter"),
-    };
-    let bright = threshold::kernel(params, if conserves { 0.0 } else { params.number("threshold") });
+    let spread = Spread { radius: settings.radius, levels: settings.levels.map(Into::into), scatter: settings.scatter };
+    let bright = threshold::kernel(if conserves { 0.0 } else { settings.threshold }, settings.knee, settings.clamp);
     Ok(Recipe::new(move |graph, inputs| {
         let scene = graph.linear(inputs[0]);
         let shares = spread.shares(graph[scene].frame_size[1]);
@@ -102,7 +89,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         let mut levels = Vec::new();
         for depth in 1..=shares.len() {
             level = downsample::halve(graph, level, karis && depth == 1).stage(format_args!("down{depth}")).add();
-            if depth == 1 && graph.wraps {
+            if depth == 1 && graph.wraps() {
                 level = graph.stretched(level, halving_evenly(graph[level].size, shares.len() - 1));
             }
             levels.push(level);

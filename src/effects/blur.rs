@@ -1,27 +1,38 @@
 use super::prelude::*;
 use super::space::Space;
 use crate::diagnostic::Diagnostic;
-use crate::image::Size;
+use crate::graph::{Graph, Tex};
+use crate::pixels::Size;
 
-const DIRECTIONS: &[(&str, [i32; 2])] = &[("both", [1, 1]), ("horizontal", [1, 0]), ("vertical", [0, 1])];
+choices! {
+    enum Direction {
+        Both = "both",
+        Horizontal = "horizontal",
+        Vertical = "vertical",
+    }
+}
+
+params! {
+    struct Settings {
+        /// The standard deviation, in taps.
+        sigma: f64 = Number(0.0, 10000.0).or("2"),
+        /// Which way it blurs.
+        direction: Direction = Kind::choice::<Direction>().or("both"),
+        /// The odd number of taps along each axis. By default, enough that the brightest light shows no edge.
+        taps: Option<i32> = Integer(1.0, 1025.0).optional(),
+        /// Pixels between taps.
+        spacing: f64 = Number(0.01, 1000.0).or("1"),
+        space: Space = Space::PLAIN.or("linear"),
+    }
+}
 
 pub const EFFECT: Effect = Effect {
     name: "blur",
     summary: "Gaussian blur. Unless `taps` is given, a wide one is done at a reduced size and costs no more than a \
      narrow one.",
     inputs: 1..=1,
-    params: &[
-        Param::new("sigma", Number(0.0, 10000.0), "The standard deviation, in taps.").or("2"),
-        Param::new("direction", Choice(|| names(DIRECTIONS)), "Which way it blurs.").or("both"),
-        Param::new(
-            "taps",
-            Integer(1.0, 1025.0),
-            "The odd number of taps along each axis. By default, enough that the brightest light shows no edge.",
-        ),
-        Param::new("spacing", Number(0.01, 1000.0), "Pixels between taps.").or("1"),
-        Space::PLAIN.or("linear"),
-    ],
-    role: Space::role_of,
+    params: Settings::PARAMS,
+    role: |params| Settings::of(params).space.role(),
     prepare,
 };
 
@@ -41,8 +52,9 @@ struct Gaussian {
     axes: [i32; 2],
 }
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let taps = params.optional_number("taps").map(|taps| taps as i32);
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let taps = settings.taps;
     if let Some(even) = taps.filter(|taps| taps % 2 == 0) {
         return Err(Diagnostic::error(
             params.at("taps"),
@@ -52,12 +64,12 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         .into());
     }
     let gaussian = Gaussian {
-        sigma: params.number("sigma"),
+        sigma: settings.sigma,
         radius: taps.map(|taps| taps / 2),
-        spacing: params.number("spacing"),
-        axes: params.choice("direction", DIRECTIONS),
+        spacing: settings.spacing,
+        axes: [Direction::Vertical, Direction::Horizontal].map(|across| i32::from(settings.direction != across)),
     };
-    let space = Space::of(params);
+    let space = settings.space;
     Ok(Recipe::new(move |graph, inputs| {
         let input = space.convert(graph, inputs[0]);
         match gaussian {
@@ -85,11 +97,9 @@ impl Gaussian {
                 .with("falloff", -0.5 / self.sigma.powi(2).max(1e-12))
                 .with("spacing", self.spacing)
                 .with("on_pixels", self.spacing.fract() == 0.0);
-            let draft = graph.filter(
-                kernel,
-                tex,
-                (f64::from(radius * axis[1]) * self.spacing).ceil() as usize + axis[1] as usize,
-            );
+            let draft = graph
+                .filter(kernel, tex, (f64::from(radius * axis[1]) * self.spacing).ceil() as usize + axis[1] as usize)
+                .channelwise();
             tex = if self.axes == [1, 1] { draft.stage(stage).add() } else { draft.add() };
         }
         tex
@@ -104,24 +114,25 @@ impl Gaussian {
             return self.direct(graph, input);
         }
         let size = graph[input].size;
-        if graph.wraps && self.axes[0] == 1 && size.width % 2 == 1 {
+        if graph.wraps() && self.axes[0] == 1 && size.width % 2 == 1 {
             // Only an even width halves into a level whose edges still meet.
             let even = graph.stretched(input, Size::new(size.width + 1, size.height));
             let blurred = self.reduced(graph, even, level);
             return graph.stretched(blurred, size);
         }
-        let margins = [if graph.wraps { 0 } else { self.axes[0] }, self.axes[1]];
+        let margins = [if graph.wraps() { 0 } else { self.axes[0] }, self.axes[1]];
         let halved = Size::from(
             [0, 1].map(|axis| size.sides()[axis].div_ceil(1 << self.axes[axis]) + 2 * margins[axis] as usize),
         );
         let kernel = Kernel::new(wgsl!("effects/blur_level")).with("axes", self.axes).with("margins", margins);
         let kernel = |halving: bool| kernel.clone().with("halving", halving);
-        let small = graph.filter(kernel(true), input, 8).size(halved).stage(format_args!("down{level}")).add();
+        let small =
+            graph.filter(kernel(true), input, 8).channelwise().size(halved).stage(format_args!("down{level}")).add();
         let blurred = Self { sigma: (self.sigma.powi(2) - 2.0 * FILTER_VARIANCE).sqrt() / 2.0, ..self }.reduced(
             graph,
             small,
             level + 1,
         );
-        graph.filter(kernel(false), blurred, 4).size(size).stage(format_args!("up{level}")).add()
+        graph.filter(kernel(false), blurred, 4).channelwise().size(size).stage(format_args!("up{level}")).add()
     }
 }

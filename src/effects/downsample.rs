@@ -1,25 +1,30 @@
 use super::prelude::*;
-use crate::graph::Draft;
-use crate::image::Size;
+use crate::graph::{Draft, Graph, Tex};
+use crate::pixels::Size;
 
-pub const KARIS: Param = Param::new(
-    "karis",
-    Flag,
-    "Weighs bright pixels down in the first halving. It steadies flickering highlights, and dims small lights.",
-)
-.or("false");
+pub const KARIS: Param = Flag
+    .optional()
+    .help("Weighs bright pixels down in the first halving. It steadies flickering highlights, and dims small lights.")
+    .or("false");
+
+params! {
+    struct Settings {
+        karis: bool = KARIS,
+    }
+}
 
 pub const EFFECT: Effect = Effect {
     name: "downsample",
     summary: "Bloom's 13-tap filter. It halves the size, unless the pass has a `resolution`.",
     inputs: 1..=1,
-    params: &[KARIS],
+    params: Settings::PARAMS,
     role: |_| Role::Plain,
     prepare,
 };
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let karis = params.flag("karis");
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let karis = settings.karis;
     Ok(Recipe::sized(move |graph, inputs, size| {
         let mut input = graph.linear(inputs[0]);
         if let Some(size) = size.filter(|&size| size != graph[input].size.halved()) {

@@ -1,15 +1,21 @@
 use super::prelude::*;
-use crate::graph::Draft;
+use crate::graph::{Draft, Graph, Tex};
 
-pub const EV: Param = Param::new("ev", Number(-64.0, 64.0), "Stops of exposure: each doubles the light.");
+pub const EV: Param = Number(-64.0, 64.0).optional().help("Stops of exposure: each doubles the light.");
+
+params! {
+    struct Settings {
+        ev: f64 = EV.or("0"),
+    }
+}
 
 pub const EFFECT: Effect = Effect {
     name: "exposure",
     summary: "Brightens or darkens by stops.",
     inputs: 1..=1,
-    params: &[EV.or("0")],
+    params: Settings::PARAMS,
     role: |_| Role::Plain,
-    prepare: |params, _| Ok(recipe(params.number("ev"))),
+    prepare: |params, _| Ok(recipe(Settings::of(params).ev)),
 };
 
 pub fn recipe(ev: f64) -> Recipe {
@@ -18,5 +24,5 @@ pub fn recipe(ev: f64) -> Recipe {
 
 pub fn expose(graph: &mut Graph, input: Tex, ev: f64) -> Draft<'_> {
     let input = graph.linear(input);
-    graph.gain(input, [ev.exp2(); 3], false)
+    graph.gain(input, [ev.exp2(); 3])
 }

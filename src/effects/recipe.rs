@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Meter;
+use super::meter::Meter;
 use crate::Result;
 use crate::color::Config;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Tex};
-use crate::image::Size;
+use crate::pixels::Size;
 
 /// What a pass does to the picture, as far as the order of passes is concerned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Plain,
+    /// Changes only the size or the window, which suits data too.
+    Framing,
     ToneMap,
     Bloom,
     Grain,
@@ -33,6 +35,8 @@ pub struct Recipe {
     /// The files that it read, and a hash of what it took from them.
     pub files: Vec<PathBuf>,
     pub digest: u128,
+    /// Whether it says itself what the source's numbers are, so that they must reach it undecoded.
+    pub reads_stored_numbers: bool,
     pub meter: Option<Meter>,
     /// The OpenColorIO config that it uses.
     pub config: Option<Arc<Config>>,
@@ -61,6 +65,7 @@ impl Recipe {
             cpu_refusal: None,
             files: Vec::new(),
             digest: 0,
+            reads_stored_numbers: false,
             meter: None,
             config: None,
         }

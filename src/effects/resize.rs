@@ -1,29 +1,40 @@
 use super::prelude::*;
 use crate::diagnostic::Diagnostic;
-use crate::graph::Traits;
-use crate::image::Size;
+use crate::graph::{Graph, Tex, Traits};
+use crate::image::Content;
+use crate::pixels::Size;
 use crate::shader::ANYWHERE;
 
 const LONGEST_SIDE: f64 = (1 << 24) as f64;
 /// Beyond this the picture is first averaged down, since drivers cut very long loops short.
 const LARGEST_RATIO: f64 = 256.0;
 
+params! {
+    struct Settings {
+        /// Exactly this size, stretching if need be.
+        size: Option<Size> = Kind::Size.optional(),
+        /// The largest size of the same shape that fits in this.
+        fit: Option<Size> = Kind::Size.optional(),
+        /// This width, keeping the shape unless `height` is given too.
+        width: Option<i32> = Integer(1.0, LONGEST_SIDE).optional(),
+        /// This height, keeping the shape unless `width` is given too.
+        height: Option<i32> = Integer(1.0, LONGEST_SIDE).optional(),
+        /// Multiplies both sides.
+        scale: Option<f64> = Number(0.0001, 64.0).optional(),
+        /// With `false`, a picture that is already small enough keeps its size.
+        enlarge: bool = Flag.or("true"),
+        /// Widens the picture by its pixel aspect, so that pixels become square.
+        desqueeze: bool = Flag.or("false"),
+    }
+}
+
 pub const EFFECT: Effect = Effect {
     name: "resize",
     summary: "Resizes the display window in linear light, without ringing. \
      Give one of `size`, `fit`, `width`, `height` and `scale`, or only `desqueeze`.",
     inputs: 1..=1,
-    params: &[
-        Param::new("size", crate::params::Kind::Size, "Exactly this size, stretching if need be."),
-        Param::new("fit", crate::params::Kind::Size, "The largest size of the same shape that fits in this."),
-        Param::new("width", Integer(1.0, LONGEST_SIDE), "This width, keeping the shape unless `height` is given too."),
-        Param::new("height", Integer(1.0, LONGEST_SIDE), "This height, keeping the shape unless `width` is given too."),
-        Param::new("scale", Number(0.0001, 64.0), "Multiplies both sides."),
-        Param::new("enlarge", Flag, "With `false`, a picture that is already small enough keeps its size.").or("true"),
-        Param::new("desqueeze", Flag, "Widens the picture by its pixel aspect, so that pixels become square.")
-            .or("false"),
-    ],
-    role: |_| Role::Plain,
+    params: Settings::PARAMS,
+    role: |_| Role::Framing,
     prepare,
 };
 
@@ -34,21 +45,22 @@ enum Goal {
     Times(f64),
 }
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let sides = |name| params.optional_size(name).map(|size| size.sides().map(|side| side as f64));
-    let by_side = match ["width", "height"].map(|name| params.optional_number(name)) {
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let sides = |size: Option<Size>| size.map(|size| size.sides().map(|side| side as f64));
+    let by_side = match [settings.width, settings.height].map(|side| side.map(f64::from)) {
         [None, None] => None,
         [Some(width), Some(height)] => Some(Goal::Exactly([width, height])),
         one => Some(Goal::Within(one.map(|side| side.unwrap_or(f64::INFINITY)))),
     };
     let goals = [
-        ("size", sides("size").map(Goal::Exactly)),
-        ("fit", sides("fit").map(Goal::Within)),
+        ("size", sides(settings.size).map(Goal::Exactly)),
+        ("fit", sides(settings.fit).map(Goal::Within)),
         ("width", by_side),
-        ("scale", params.optional_number("scale").map(Goal::Times)),
+        ("scale", settings.scale.map(Goal::Times)),
     ];
     let mut goals = goals.into_iter().filter_map(|(name, goal)| Some((name, goal?)));
-    let (goal, desqueeze) = (goals.next().map(|(_, goal)| goal), params.flag("desqueeze"));
+    let (goal, desqueeze) = (goals.next().map(|(_, goal)| goal), settings.desqueeze);
     let resolution = params.get("resolution").map(|_| "resolution");
     let hint = "give one of `size`, `fit`, `width` with `height`, and `scale`";
     if let Some(second) = goals.next().map(|(name, _)| name).or(goal.and(resolution)) {
@@ -57,7 +69,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
     if goal.is_none() && resolution.is_none() && !desqueeze {
         return Err(Diagnostic::error(params.at("effect"), "the new size is missing", hint).into());
     }
-    let enlarges = params.flag("enlarge");
+    let enlarges = settings.enlarge;
     Ok(Recipe::sized(move |graph, inputs, resolution| {
         let goal = resolution.map(|size| Goal::Exactly(size.sides().map(|side| side as f64))).or(goal);
         let size = goal.unwrap_or(Goal::Times(1.0)).size(&graph[inputs[0]], desqueeze, enlarges);
@@ -94,8 +106,16 @@ fn along(graph: &mut Graph, input: Tex, axis: usize, length: usize) -> Tex {
         return input;
     }
     let ratio = frame_size[axis] / length as f64;
+    let mut sides = size.sides();
+    if graph[input].content == Content::Id {
+        let (mut origin, mut ratios) = ([0.0; 2], [1.0; 2]);
+        (sides[axis], origin[axis], ratios[axis]) = (length, frame_origin[axis], ratio);
+        let draft = graph.nearest(input, sides.into(), origin, ratios);
+        return draft
+            .traits(|traits| (traits.frame_origin[axis], traits.frame_size[axis]) = (0.0, length as f64))
+            .add();
+    }
     if ratio > LARGEST_RATIO {
-        let mut sides = size.sides();
         sides[axis] = (sides[axis] as f64 * (LARGEST_RATIO / 2.0) / ratio).ceil() as usize;
         let averaged = graph.resampled(input, sides.into());
         return along(graph, averaged, axis, length);
@@ -111,9 +131,13 @@ fn along(graph: &mut Graph, input: Tex, axis: usize, length: usize) -> Tex {
         _ if has_no_overscan => taps,
         _ => ANYWHERE,
     };
-    let mut sides = size.sides();
     sides[axis] = length;
     let input = graph.linear(input);
-    let draft = graph.filter(kernel, input, reach).size(sides.into()).absorbing().stage(["columns", "rows"][axis]);
+    let draft = graph
+        .filter(kernel, input, reach)
+        .channelwise()
+        .size(sides.into())
+        .absorbing()
+        .stage(["columns", "rows"][axis]);
     draft.traits(|traits| (traits.frame_origin[axis], traits.frame_size[axis]) = (0.0, length as f64)).add()
 }

@@ -1,22 +1,28 @@
 use super::prelude::*;
 use super::space::Space;
 
+params! {
+    struct Settings {
+        /// The factor, or one each for red, green and blue.
+        factor: [f64; 3] = Color(0.0, 1e9).or("1"),
+        space: Space = Space::PLAIN.or("linear"),
+    }
+}
+
 pub const EFFECT: Effect = Effect {
     name: "scale",
     summary: "Multiplies colour by a factor.",
     inputs: 1..=1,
-    params: &[
-        Param::new("factor", Color(0.0, 1e9), "The factor, or one each for red, green and blue.").or("1"),
-        Space::PLAIN.or("linear"),
-    ],
-    role: Space::role_of,
+    params: Settings::PARAMS,
+    role: |params| Settings::of(params).space.role(),
     prepare,
 };
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let (factor, space) = (params.color("factor"), Space::of(params));
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let (factor, space) = (settings.factor, settings.space);
     Ok(Recipe::new(move |graph, inputs| {
         let input = space.convert(graph, inputs[0]);
-        graph.gain(input, factor, false).add()
+        graph.gain(input, factor).add()
     }))
 }

@@ -2,7 +2,10 @@
 
 use super::prelude::*;
 use crate::color::{ColorSpace, Foreign};
-use crate::graph::Traits;
+use crate::diagnostic::Located;
+use crate::graph::{Graph, Tex, Traits};
+use crate::image::Content;
+use crate::params::{Field, Shape, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Space {
@@ -17,30 +20,24 @@ pub enum Space {
 
 const GENERAL: &[(&str, Space)] = &[("linear", Space::Linear), ("encoded", Space::Encoded), ("data", Space::Data)];
 
+impl Field for Space {
+    const SHAPE: Shape = Shape::Choice;
+
+    fn read(given: Option<&Located<Value>>) -> Option<Self> {
+        let name = given?.value.as_text()?;
+        GENERAL.iter().find(|entry| entry.0 == name).map(|entry| entry.1).or_else(|| name.parse().ok().map(Self::Named))
+    }
+}
+
 impl Space {
-    /// `space`, for an effect that works in linear light or on encoded values.
-    pub const PLAIN: Param = Param::new(
-        "space",
-        Choice(|| names(&GENERAL[..2])),
-        "Whether it works on linear light or on the output's encoded values.",
-    );
+    /// For an effect that works in linear light or on encoded values.
+    pub const PLAIN: Param = Choice(|| GENERAL[..2].iter().map(|entry| entry.0).collect())
+        .optional()
+        .help("Whether it works on linear light or on the output's encoded values.");
 
     /// Any space, for tables and shaders that were made for a particular one.
-    pub const fn any(name: &'static str, help: &'static str) -> Param {
-        Param::new(
-            name,
-            Choice(|| names(GENERAL).into_iter().chain(ColorSpace::NAMED.iter().map(|entry| entry.0)).collect()),
-            help,
-        )
-    }
-
-    pub fn optional(params: &Params, name: &str) -> Option<Self> {
-        params.optional_choice(name, GENERAL).or_else(|| params.optional_text(name)?.parse().ok().map(Self::Named))
-    }
-
-    pub fn of(params: &Params) -> Self {
-        Self::optional(params, "space").expect("it has a default")
-    }
+    pub const ANY: Kind =
+        Choice(|| GENERAL.iter().map(|entry| entry.0).chain(ColorSpace::NAMED.iter().map(|entry| entry.0)).collect());
 
     fn resolve(self, graph: &Graph, tex: Tex) -> Option<ColorSpace> {
         match self {
@@ -51,12 +48,9 @@ impl Space {
         }
     }
 
-    /// `tex` in this space, premultiplied.
+    /// `tex` in this space and premultiplied, or for data just as it is.
     pub fn convert(self, graph: &mut Graph, tex: Tex) -> Tex {
-        match self.resolve(graph, tex) {
-            Some(space) => graph.convert(tex, space),
-            None => graph.premultiplied(tex),
-        }
+        self.resolve(graph, tex).map_or(tex, |space| graph.convert(tex, space))
     }
 
     /// Runs `curve` on the surface colour of `tex` in this space.
@@ -72,11 +66,10 @@ impl Space {
         }
         // Data stays data, but a table may well lead out of a log encoding.
         let foreign = graph[input].foreign.filter(|_| graph.foreign(input) == Some(&Foreign::Data));
-        move |traits| (traits.color.space, traits.foreign, traits.headroom) = (space, foreign, None)
-    }
-
-    pub fn role_of(params: &Params) -> Role {
-        Self::optional(params, "space").map_or(Role::Plain, Self::role)
+        move |traits| {
+            (traits.color.space, traits.foreign, traits.headroom) = (space, foreign, None);
+            traits.content = if space.is_some() { Content::Color } else { traits.content };
+        }
     }
 
     pub fn role(self) -> Role {

@@ -2,53 +2,63 @@ use super::prelude::*;
 use super::{exposure, ocio};
 use crate::color::{ColorSpace, Mastering, Primaries, REFERENCE_NITS};
 use crate::diagnostic::Diagnostic;
+use crate::graph::{Graph, Tex};
+use crate::named::Named;
 
-/// In the order of their numbers in `tonemap.wgsl`. ACES 2.0 comes from OpenColorIO instead.
-const OPERATORS: &[&str] =
-    &["reinhard", "reinhard_extended", "aces", "filmic", "hable", "aces_hill", "agx", "neutral", "aces2"];
+const HDR_PEAKS: &[i32] = &[500, 1000, 2000, 4000];
 
-/// One of AgX's looks, as slope, power and saturation.
-type Look = ([f64; 3], f64, f64);
+choices! {
+    /// ACES 2.0 comes from OpenColorIO, and all others from `tonemap.wgsl`.
+    enum Operator {
+        Reinhard = "reinhard",
+        ReinhardExtended = "reinhard_extended",
+        Aces = "aces",
+        Filmic = "filmic",
+        Hable = "hable",
+        AcesHill = "aces_hill",
+        Agx = "agx",
+        Neutral = "neutral",
+        Aces2 = "aces2",
+    }
+}
 
-const LOOKS: &[(&str, Look)] =
-    &[("none", ([1.0; 3], 1.0, 1.0)), ("punchy", ([1.0; 3], 1.35, 1.4)), ("golden", ([1.0, 0.9, 0.5], 0.8, 1.3))];
+choices! {
+    enum Look {
+        None = "none",
+        Punchy = "punchy",
+        Golden = "golden",
+    }
+}
 
-const HDR_PEAKS: &[f64] = &[500.0, 1000.0, 2000.0, 4000.0];
+params! {
+    struct Settings {
+        /// `aces` is Narkowicz's fit and `aces_hill` Hill's; `aces2` is the true ACES 2.0 output transform; `filmic`
+        /// is Hable's bare curve, and `hable` adds his exposure bias and white point; `agx` is the three.js variant;
+        /// `neutral` is Khronos PBR Neutral.
+        operator: Operator = Kind::choice::<Operator>().or("aces"),
+        ev: f64 = exposure::EV.or("0"),
+        /// The level that becomes white: 4 for `reinhard_extended`, 11.2 for `hable`.
+        white: Option<f64> = Number(0.001, 1e6).optional(),
+        /// A look for `agx`.
+        look: Option<Look> = Kind::choice::<Look>().optional(),
+        /// For `aces2` into PQ, the display's peak in cd/m²: 500, 1000 (the usual), 2000 or 4000.
+        peak: Option<i32> = Integer(500.0, 4000.0).optional(),
+    }
+}
 
 pub const EFFECT: Effect = Effect {
     name: "tonemap",
     summary: "Fits the scene's light to a display.",
     inputs: 1..=1,
-    params: &[
-        Param::new(
-            "operator",
-            Choice(|| OPERATORS.to_vec()),
-            "`aces` is Narkowicz's fit and `aces_hill` Hill's; `aces2` is the true ACES 2.0 output transform; \
-             `filmic` is \
-             Hable's bare curve, and `hable` adds his exposure bias and white point; `agx` is the three.js variant; \
-             `neutral` is Khronos PBR Neutral.",
-        )
-        .or("aces"),
-        exposure::EV.or("0"),
-        Param::new(
-            "white",
-            Number(0.001, 1e6),
-            "The level that becomes white: 4 for `reinhard_extended`, 11.2 for `hable`.",
-        ),
-        Param::new("look", Choice(|| names(LOOKS)), "A look for `agx`."),
-        Param::new(
-            "peak",
-            Integer(500.0, 4000.0),
-            "For `aces2` into PQ, the display's peak in cd/m²: 500, 1000 (the usual), 2000 or 4000.",
-        ),
-    ],
+    params: Settings::PARAMS,
     role: |_| Role::ToneMap,
     prepare,
 };
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let (operator, ev) = (params.text("operator"), params.number("ev"));
-    let peak = params.optional_number("peak").unwrap_or(1000.0);
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let (operator, ev) = (settings.operator, settings.ev);
+    let peak = settings.peak.unwrap_or(1000);
     if !HDR_PEAKS.contains(&peak) {
         return Err(Diagnostic::error(
             params.at("peak"),
@@ -57,28 +67,36 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         )
         .into());
     }
-    let (slope, power, saturation) = params.optional_choice("look", LOOKS).unwrap_or(LOOKS[0].1);
-    let curve = (operator != "aces2").then(|| {
+    let (slope, power, saturation) = match settings.look {
+        None | Some(Look::None) => ([1.0; 3], 1.0, 1.0),
+        Some(Look::Punchy) => ([1.0; 3], 1.35, 1.4),
+        Some(Look::Golden) => ([1.0, 0.9, 0.5], 0.8, 1.3),
+    };
+    let curve = (operator != Operator::Aces2).then(|| {
         Kernel::new(wgsl!("effects/tonemap"))
-            .with("curve", OPERATORS.iter().take_while(|known| **known != operator).count() as i32)
-            .with("white", params.optional_number("white").unwrap_or(if operator == "hable" { 11.2 } else { 4.0 }))
+            .choice("curve", operator)
+            .with("white", settings.white.unwrap_or(if operator == Operator::Hable { 11.2 } else { 4.0 }))
             .with("look_slope", slope)
             .with("look_power", power)
             .with("look_saturation", saturation)
     });
     let mut recipe = Recipe::fallible(move |graph, inputs| {
         let input = if ev == 0.0 { inputs[0] } else { exposure::expose(graph, inputs[0], ev).glue().add() };
-        let Some(curve) = curve.clone() else { return aces2(graph, input, peak) };
+        let Some(curve) = curve.clone() else { return aces2(graph, input, peak.into()) };
         let space = Some(ColorSpace::LINEAR_REC709);
         Ok(graph
             .through_curve(input, space, |graph, surface| graph.per_pixel(curve, surface).display_light(space).add()))
     });
-    for (key, operators) in [("white", &["reinhard_extended", "hable"][..]), ("look", &["agx"]), ("peak", &["aces2"])] {
-        if params.get(key).is_some() && !operators.contains(&operator) {
-            let hint = format!("remove it, or use {}", crate::text::list(operators));
+    for (key, is_given, operators) in [
+        ("white", settings.white.is_some(), &[Operator::ReinhardExtended, Operator::Hable][..]),
+        ("look", settings.look.is_some(), &[Operator::Agx]),
+        ("peak", settings.peak.is_some(), &[Operator::Aces2]),
+    ] {
+        if is_given && !operators.contains(&operator) {
+            let hint = format!("remove it, or use {}", crate::text::list(operators.iter().map(|each| each.name())));
             recipe.warnings.push(Diagnostic::warning(
                 params.at(key),
-                format!("the operator `{operator}` has no `{key}`"),
+                format!("the operator `{}` has no `{key}`", operator.name()),
                 hint,
             ));
         }
@@ -105,6 +123,6 @@ fn aces2(graph: &mut Graph, input: Tex, hdr_peak: f64) -> crate::Result<Tex> {
         let xyz =
             graph.per_pixel(kernel, surface).costly().display_light(Some(ColorSpace::linear(Primaries::XYZ))).add();
         let light = graph.recoded(xyz, ColorSpace::linear(display.primaries));
-        if gain == 1.0 { light } else { graph.gain(light, [gain; 3], false).glue().add() }
+        if gain == 1.0 { light } else { graph.gain(light, [gain; 3]).glue().add() }
     }))
 }

@@ -1,22 +1,30 @@
 use super::prelude::*;
-use crate::graph::Draft;
-use crate::image::Size;
+use crate::graph::{Draft, Graph, Tex};
+use crate::pixels::Size;
+use crate::shader::FETCH;
+
+params! {
+    struct Settings {
+        /// The distance between taps, in texels of the first input.
+        radius: f64 = Number(0.0, 8.0).or("1"),
+        /// Multiplies the enlarged input.
+        amount: f64 = Number(0.0, 1e6).or("1"),
+    }
+}
 
 pub const EFFECT: Effect = Effect {
     name: "upsample",
     summary: "Bloom's 9-tap tent filter. It doubles the size of its first input, and adds the result to its second \
      if it has one.",
     inputs: 1..=2,
-    params: &[
-        Param::new("radius", Number(0.0, 8.0), "The distance between taps, in texels of the first input.").or("1"),
-        Param::new("amount", Number(0.0, 1e6), "Multiplies the enlarged input.").or("1"),
-    ],
+    params: Settings::PARAMS,
     role: |_| Role::Plain,
     prepare,
 };
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let tent = Tent { radius: params.number("radius"), amount: params.number("amount") };
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let tent = Tent { radius: settings.radius, amount: settings.amount };
     Ok(Recipe::sized(move |graph, inputs, size| {
         let size = size.or(inputs.get(1).map(|&base| graph[base].size)).unwrap_or_else(|| doubled(graph, inputs[0]));
         let small = graph.resampled(inputs[0], size.halved());
@@ -70,6 +78,6 @@ impl Tent {
         if self.amount != 0.0 && !graph[base].opaque {
             graph.note_glow();
         }
-        self.tiled(graph.per_pixel(self.kernel("onto").with("keep", keep), base).around(small, self.reach()))
+        self.tiled(graph.per_pixel(self.kernel("onto").with("keep", keep), base).around(FETCH, small, self.reach()))
     }
 }

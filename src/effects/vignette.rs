@@ -1,26 +1,27 @@
 use super::prelude::*;
 
+params! {
+    struct Settings {
+        /// The share of the light that the corners lose.
+        strength: f64 = Number(0.0, 1.0).or("0.5"),
+        /// Where the darkening starts, from 0 at the centre to 1 in the corners.
+        radius: f64 = Number(0.0, 0.99).or("0.3"),
+    }
+}
+
 pub const EFFECT: Effect = Effect {
     name: "vignette",
     summary: "Darkens towards the corners of the frame, in circles, as a lens does.",
     inputs: 1..=1,
-    params: &[
-        Param::new("strength", Number(0.0, 1.0), "The share of the light that the corners lose.").or("0.5"),
-        Param::new(
-            "radius",
-            Number(0.0, 0.99),
-            "Where the darkening starts, from 0 at the centre to 1 in the corners.",
-        )
-        .or("0.3"),
-    ],
+    params: Settings::PARAMS,
     role: |_| Role::Plain,
     prepare,
 };
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let kernel = Kernel::new(wgsl!("effects/vignette"))
-        .with("strength", params.number("strength"))
-        .with("radius", params.number("radius"));
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let kernel =
+        Kernel::new(wgsl!("effects/vignette")).with("strength", settings.strength).with("radius", settings.radius);
     Ok(Recipe::new(move |graph, inputs| {
         let input = graph.linear(inputs[0]);
         let traits = graph[input];

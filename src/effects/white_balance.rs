@@ -1,24 +1,20 @@
 use super::prelude::*;
 use crate::color::{CAT16, Primaries, adapt, xy_to_xyz};
 
+params! {
+    struct Settings {
+        /// The colour of the scene's light. Lower values make the picture bluer.
+        kelvin: f64 = Number(2222.0, 25000.0).or("6500"),
+        /// How green the scene's light is. Higher values make the picture more magenta.
+        tint: f64 = Number(-1.0, 1.0).or("0"),
+    }
+}
+
 pub const EFFECT: Effect = Effect {
     name: "white_balance",
     summary: "Makes the light that you name look white.",
     inputs: 1..=1,
-    params: &[
-        Param::new(
-            "kelvin",
-            Number(2222.0, 25000.0),
-            "The colour of the scene's light. Lower values make the picture bluer.",
-        )
-        .or("6500"),
-        Param::new(
-            "tint",
-            Number(-1.0, 1.0),
-            "How green the scene's light is. Higher values make the picture more magenta.",
-        )
-        .or("0"),
-    ],
+    params: Settings::PARAMS,
     role: |_| Role::Plain,
     prepare,
 };
@@ -27,10 +23,11 @@ const NEUTRAL_KELVIN: f64 = 6500.0;
 /// How far in CIE y a tint of 1 moves the white.
 const TINT_RANGE: f64 = 0.066;
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let [x, y] = white(params.number("kelvin"));
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let [x, y] = white(settings.kelvin);
     // The fit misses D65 slightly, so the target comes from it too, and the default changes nothing.
-    let in_xyz = adapt(CAT16, xy_to_xyz([x, y + TINT_RANGE * params.number("tint")]), xy_to_xyz(white(NEUTRAL_KELVIN)));
+    let in_xyz = adapt(CAT16, xy_to_xyz([x, y + TINT_RANGE * settings.tint]), xy_to_xyz(white(NEUTRAL_KELVIN)));
     Ok(Recipe::new(move |graph, inputs| {
         let input = graph.linear(inputs[0]);
         let to_xyz = graph[input].primaries().to(Primaries::XYZ);

@@ -3,8 +3,8 @@
 use wgpu::util::DeviceExt;
 
 use super::Gpu;
-use crate::image::Size;
-use crate::image::interleave::interleave;
+use super::device::extent;
+use crate::pixels::{Size, interleave};
 use crate::shader::{Resource, Table};
 
 /// What a binding is bound to.
@@ -12,6 +12,7 @@ pub enum Bound {
     /// A texture of the plan, which each frame in flight has its own copy of.
     PlanTexture(usize),
     FrameValues,
+    Bins,
     Table(wgpu::TextureView),
     Buffer(wgpu::Buffer),
     Sampler(wgpu::Sampler),
@@ -32,6 +33,7 @@ pub fn bind(gpu: &Gpu, name: &str, resource: &Resource, filterable: bool) -> (wg
             (texture(dimension), Bound::Table(upload_table(gpu, name, table, dimension.compatible_texture_dimension())))
         }
         Resource::Frame => (uniform, Bound::FrameValues),
+        Resource::Bins => (buffer_type(wgpu::BufferBindingType::Storage { read_only: false }), Bound::Bins),
         Resource::Uniform(words) => {
             (uniform, filled_buffer(gpu, name, bytemuck::cast_slice(words), wgpu::BufferUsages::UNIFORM))
         }
@@ -73,7 +75,7 @@ fn upload_table(gpu: &Gpu, name: &str, table: &Table, dimension: wgpu::TextureDi
     }
     let size = wgpu::Extent3d {
         depth_or_array_layers: slices as u32,
-        ..super::extent(Size::new(layout.size.width, layout.size.height / slices))
+        ..extent(Size::new(layout.size.width, layout.size.height / slices))
     };
     let texture = gpu.texture(name, size, dimension, format, wgpu::TextureUsages::COPY_DST);
     let placement = wgpu::TexelCopyBufferLayout {

@@ -5,29 +5,32 @@ use std::time::{Duration, Instant};
 
 use wgpu::{BufferUsages, TextureUsages};
 
+use super::Gpu;
+use super::bins::Bins;
+use super::device::{extent, failure};
 use super::pipeline::Pipeline;
 use super::transfer::Staging;
-use super::{Gpu, extent, failure};
 use crate::Result;
-use crate::image::Pixels;
-use crate::plan::{Plan, Texture};
-use crate::shader::FrameValues;
+use crate::pixels::Pixels;
+use crate::plan::{Executed, FrameValues, Host, Plan, Task, Texture};
 
-pub struct Frame {
+pub struct InFlight {
     uploads: Vec<Staging>,
-    download: Staging,
+    /// Each with its texture of the plan.
+    downloads: Vec<(usize, Staging)>,
+    bins: Bins,
     values: wgpu::Buffer,
     /// For each texture of the plan. Those that share a slot share a view.
     views: Vec<wgpu::TextureView>,
     bind_groups: Vec<wgpu::BindGroup>,
 }
 
-impl Frame {
+impl InFlight {
     pub fn new(gpu: &Gpu, plan: &Plan, pipelines: &[Pipeline]) -> Self {
         let create = |texture: &Texture, usage| {
             gpu.texture(
                 &texture.name,
-                extent(texture.size),
+                extent(texture.size()),
                 wgpu::TextureDimension::D2,
                 gpu.texture_format(texture.format).0,
                 usage,
@@ -35,12 +38,13 @@ impl Frame {
         };
         let inputs: Vec<_> = plan.inputs().iter().map(|input| create(input, TextureUsages::COPY_DST)).collect();
         let create_slot = |slot| {
-            let writers: Vec<_> =
-                plan.steps.iter().filter(|step| plan.textures[step.writes].slot == Some(slot)).collect();
-            let usage = writers.iter().map(|step| {
-                if step.shader.is_fragment { TextureUsages::RENDER_ATTACHMENT } else { TextureUsages::STORAGE_BINDING }
+            let written =
+                plan.steps.iter().filter_map(|step| Some((&plan.textures[step.writes?], step.shader.is_fragment)));
+            let written: Vec<_> = written.filter(|(texture, _)| texture.slot == Some(slot)).collect();
+            let usage = written.iter().map(|(_, is_drawn)| {
+                if *is_drawn { TextureUsages::RENDER_ATTACHMENT } else { TextureUsages::STORAGE_BINDING }
             });
-            create(&plan.textures[writers[0].writes], usage.collect::<TextureUsages>() | TextureUsages::COPY_SRC)
+            create(written[0].0, usage.collect::<TextureUsages>() | TextureUsages::COPY_SRC)
         };
         let slots: Vec<_> = (0..plan.slots).map(create_slot).collect();
         let textures: Vec<_> = plan
@@ -50,67 +54,94 @@ impl Frame {
             .map(|(index, texture)| texture.slot.map_or_else(|| &inputs[index], |slot| &slots[slot]))
             .collect();
         let views: Vec<_> = textures.iter().map(|texture| texture.create_view(&Default::default())).collect();
-        // OpenGL wants a uniform buffer to be a multiple of 16 bytes.
-        let values = gpu.buffer(
-            "frame",
-            size_of::<FrameValues>().next_multiple_of(16) as u64,
-            BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-        );
+        let value_bytes = size_of_val(FrameValues::new(plan, 0).words()) as u64;
+        let values = gpu.buffer("frame", value_bytes, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let (bins, readable) = (Bins::new(gpu, plan), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
         Self {
             uploads: inputs
                 .iter()
                 .map(|input| Staging::new(gpu, input, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC))
                 .collect(),
-            download: Staging::new(gpu, textures[textures.len() - 1], BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            bind_groups: pipelines.iter().map(|pipeline| pipeline.bind_group(gpu, &views, &values)).collect(),
+            downloads: plan
+                .results()
+                .map(|texture| (texture, Staging::new(gpu, textures[texture], readable)))
+                .collect(),
+            bind_groups: pipelines
+                .iter()
+                .map(|pipeline| pipeline.bind_group(gpu, &views, &values, &bins.counted))
+                .collect(),
+            bins,
             values,
             views,
         }
     }
 
-    /// Uploads, runs every step and reads back. With `profile`, it also gives each step's time.
+    /// Uploads, runs the task's steps and reads back.
     pub fn run(
         &self,
         gpu: &Gpu,
         plan: &Plan,
         pipelines: &[Pipeline],
         inputs: &[Arc<Pixels>],
-        values: FrameValues,
-        profile: bool,
-    ) -> Result<(Pixels, Vec<Duration>)> {
+        task: Task,
+    ) -> Result<Executed> {
+        let Task { steps, host, pool, profile } = task;
         let new_encoder = || gpu.device.create_command_encoder(&Default::default());
+        let write_values =
+            |host: &dyn Host| gpu.queue.write_buffer(&self.values, 0, bytemuck::cast_slice(host.values().words()));
         let mut encoder = new_encoder();
-        gpu.queue.write_buffer(&self.values, 0, bytemuck::bytes_of(&values));
+        write_values(host);
+        encoder.clear_buffer(&self.bins.counted, 0, None);
         self.uploads.iter().zip(inputs).try_for_each(|(staging, pixels)| staging.upload(pixels, &mut encoder))?;
 
         // lavapipe's timestamps sometimes leave out nearly all of a step.
         let has_timestamps = gpu.info.hardware && gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
         let timestamps = (profile && has_timestamps).then(|| Timestamps::new(gpu, pipelines.len()));
-        let mut times = Vec::new();
-        for ((pipeline, group), step) in pipelines.iter().zip(&self.bind_groups).zip(0..) {
+        let (mut times, mut unread) = (vec![Duration::ZERO; if profile { steps.len() } else { 0 }], Vec::new());
+        for (index, step) in plan.steps.iter().enumerate().filter(|&(index, _)| steps[index]) {
+            if step.uses.iter().any(|reduction| unread.contains(reduction)) {
+                self.bins.record_download(&mut encoder);
+                finish(
+                    gpu,
+                    std::mem::replace(&mut encoder, new_encoder()),
+                    [(&self.bins.readable, wgpu::MapMode::Read)],
+                )?;
+                self.bins.hand_over(plan, &std::mem::take(&mut unread), host)?;
+                write_values(host);
+            }
+            let (pipeline, group) = (&pipelines[index], &self.bind_groups[index]);
             if profile && timestamps.is_none() {
                 // Without timestamps, a step is timed by running it alone.
                 finish(gpu, std::mem::replace(&mut encoder, new_encoder()), [])?;
                 let (started, mut alone) = (Instant::now(), new_encoder());
                 pipeline.record(&mut alone, group, &self.views, None);
-                times.push(finish(gpu, alone, []).map(|()| started.elapsed())?);
+                times[index] = finish(gpu, alone, []).map(|()| started.elapsed())?;
             } else {
-                pipeline.record(
-                    &mut encoder,
-                    group,
-                    &self.views,
-                    timestamps.as_ref().map(|timestamps| (&timestamps.queries, 2 * step)),
-                );
+                let queries = timestamps.as_ref().map(|timestamps| (&timestamps.queries, 2 * index as u32));
+                pipeline.record(&mut encoder, group, &self.views, queries);
             }
+            unread.extend(&step.shader.tallies);
         }
-        self.download.record_download(&mut encoder);
-        timestamps.iter().for_each(|timestamps| timestamps.record_download(&mut encoder));
 
-        let to_read =
-            [&self.download.buffer].into_iter().chain(timestamps.iter().map(|timestamps| &timestamps.readable));
+        let is_made =
+            |texture: usize| plan.steps.iter().zip(steps).any(|(step, &ran)| ran && step.writes == Some(texture));
+        let downloads: Vec<_> = self.downloads.iter().filter(|(texture, _)| is_made(*texture)).collect();
+        let bins = (!unread.is_empty()).then_some(&self.bins);
+        downloads.iter().for_each(|(_, staging)| staging.record_download(&mut encoder));
+        bins.iter().for_each(|bins| bins.record_download(&mut encoder));
+        timestamps.iter().for_each(|timestamps| timestamps.record_download(&mut encoder));
+        let to_read = (downloads.iter().map(|(_, staging)| &staging.buffer))
+            .chain(bins.map(|bins| &bins.readable))
+            .chain(timestamps.iter().map(|timestamps| &timestamps.readable));
         let to_fill = self.uploads.iter().map(|staging| (&staging.buffer, wgpu::MapMode::Write));
         finish(gpu, encoder, to_read.map(|buffer| (buffer, wgpu::MapMode::Read)).chain(to_fill))?;
-        Ok((self.download.download(plan.output)?, timestamps.map_or(Ok(times), |timestamps| timestamps.times(gpu))?))
+
+        bins.map_or(Ok(()), |bins| bins.hand_over(plan, &unread, host))?;
+        let mut textures: Vec<_> = (0..plan.textures.len()).map(|index| inputs.get(index).cloned()).collect();
+        for (texture, staging) in downloads {
+            textures[*texture] = Some(Arc::new(staging.download(pool, plan.textures[*texture].layout)?));
+        }
+        Ok(Executed { textures, times: timestamps.map_or(Ok(times), |timestamps| timestamps.times(gpu))? })
     }
 }
 

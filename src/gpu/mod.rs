@@ -3,138 +3,14 @@
 mod adapter;
 mod arrays;
 mod bindings;
+mod bins;
+mod device;
 mod frame;
 mod pipeline;
 mod program;
 mod transfer;
 mod wgsl;
 
-use std::sync::{Arc, OnceLock};
-
 pub use adapter::{AdapterInfo, adapters, may_have_hardware};
+pub use device::Gpu;
 pub use program::Program;
-
-use crate::error::contain;
-use crate::graph::Format;
-use crate::{Error, Result};
-
-/// An open device.
-#[derive(Debug)]
-pub struct Gpu {
-    adapter: wgpu::Adapter,
-    device: wgpu::Device,
-    queue: wgpu::Queue,
-    /// Why the device was lost, once it is.
-    lost: Arc<OnceLock<String>>,
-    pub info: AdapterInfo,
-}
-
-impl Gpu {
-    /// Opens the best adapter whose name holds `name`.
-    pub fn open(name: Option<&str>, hardware_only: bool) -> Result<Self> {
-        contain(|| {
-            let adapter = adapter::choose(name, hardware_only)?;
-            let wanted = wgpu::Features::TIMESTAMP_QUERY
-                | wgpu::Features::FLOAT32_FILTERABLE
-                | wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
-            let descriptor = wgpu::DeviceDescriptor {
-                required_features: adapter.features() & wanted,
-                // The default limits stop at 8192 pixels.
-                required_limits: adapter.limits(),
-                memory_hints: wgpu::MemoryHints::MemoryUsage,
-                ..Default::default()
-            };
-            let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(failure)?;
-            let lost = Arc::new(OnceLock::new());
-            let (on_loss, on_error) = (lost.clone(), lost.clone());
-            device.set_device_lost_callback(move |_, message| {
-                drop(on_loss.set(format!("the device was lost ({message})")))
-            });
-            device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(crate::shader::causes(&error)))));
-            Ok(Self { info: AdapterInfo::of(&adapter), adapter, device, queue, lost })
-        })
-    }
-
-    #[cfg(test)]
-    pub fn lose(&self) {
-        self.device.destroy();
-    }
-
-    /// Runs `work`, and fails if the device did meanwhile. wgpu reports errors on the side, and panics once it is lost.
-    fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        use wgpu::ErrorFilter::*;
-        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
-        let result = contain(work);
-        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        match (self.lost.get(), errors.first()) {
-            (Some(reason), _) => Err(failure(reason)),
-            (None, Some(wgpu::Error::OutOfMemory { .. })) => Err(failure("it is out of memory")),
-            (None, Some(error)) => Err(failure(crate::shader::causes(error))),
-            (None, None) => result,
-        }
-    }
-
-    /// The texture format behind a plan's format, and its name in WGSL. Shaders have already rounded to the plan's
-    /// format, so where the device cannot store that one, a wider one holds the same values.
-    fn texture_format(&self, format: Format) -> (wgpu::TextureFormat, &'static str) {
-        use wgpu::TextureFormat::*;
-        let can_store = |format| {
-            self.device.features().contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
-                && self
-                    .adapter
-                    .get_texture_format_features(format)
-                    .allowed_usages
-                    .contains(wgpu::TextureUsages::STORAGE_BINDING)
-        };
-        match format {
-            Format::Rgba8Unorm => (Rgba8Unorm, "rgba8unorm"),
-            Format::Rg11b10Ufloat if can_store(Rg11b10Ufloat) => (Rg11b10Ufloat, "rg11b10ufloat"),
-            Format::Rgba16Float | Format::Rg11b10Ufloat => (Rgba16Float, "rgba16float"),
-            Format::Rgba32Float => (Rgba32Float, "rgba32float"),
-            Format::R8Unorm if can_store(R8Unorm) => (R8Unorm, "r8unorm"),
-            Format::R8Unorm | Format::Depth32Float => (R32Float, "r32float"),
-        }
-    }
-
-    fn texture(
-        &self,
-        label: &str,
-        size: wgpu::Extent3d,
-        dimension: wgpu::TextureDimension,
-        format: wgpu::TextureFormat,
-        usage: wgpu::TextureUsages,
-    ) -> wgpu::Texture {
-        let usage = usage | wgpu::TextureUsages::TEXTURE_BINDING;
-        self.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some(label),
-            size,
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension,
-            format,
-            usage,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        })
-    }
-
-    fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some(label),
-            size,
-            usage,
-            mapped_at_creation: usage.contains(wgpu::BufferUsages::MAP_WRITE),
-        })
-    }
-}
-
-fn failure(cause: impl std::fmt::Display) -> Error {
-    let cause = cause.to_string();
-    Error::new(cause.split_whitespace().collect::<Vec<_>>().join(" "))
-        .context("the GPU failed")
-        .hint("try --device cpu")
-}
-
-fn extent(size: crate::image::Size) -> wgpu::Extent3d {
-    wgpu::Extent3d { width: size.width as u32, height: size.height as u32, depth_or_array_layers: 1 }
-}

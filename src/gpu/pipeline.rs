@@ -3,16 +3,18 @@
 use super::Gpu;
 use super::arrays::bind_constant_arrays;
 use super::bindings::{Bound, bind, buffer_type, filled_buffer};
+use super::bins::tally_source;
 use super::wgsl::{WORKGROUP, compute_entry, module, vertex_stage};
 use crate::cpu::Varyings;
-use crate::image::Size;
+use crate::pixels::Size;
 use crate::plan::{Plan, Step};
 use crate::shader::{Parsed, Resource, Shader};
 use crate::{Error, Result};
 
 enum Work {
     Dispatch(wgpu::ComputePipeline, Size),
-    Draw(wgpu::RenderPipeline),
+    /// It draws into this texture of the plan.
+    Draw(wgpu::RenderPipeline, usize),
 }
 
 pub struct Pipeline {
@@ -20,13 +22,12 @@ pub struct Pipeline {
     work: Work,
     layout: wgpu::BindGroupLayout,
     bound: Vec<Bound>,
-    writes: usize,
 }
 
 impl Pipeline {
     pub fn new(gpu: &Gpu, plan: &Plan, step: &Step) -> Result<Self> {
-        let (shader, destination) = (&step.shader, &plan.textures[step.writes]);
-        let (format, format_name) = gpu.texture_format(destination.format);
+        let (shader, destination) = (&step.shader, step.writes.map(|texture| &plan.textures[texture]));
+        let target = step.writes.zip(destination.map(|texture| gpu.texture_format(texture.format).0));
         let filters =
             shader.bindings.iter().any(|(_, resource)| matches!(resource, Resource::Sampler { bilinear: true }));
         let is_unfilterable = |&read: &usize| {
@@ -41,23 +42,21 @@ impl Pipeline {
         }
         let (mut types, mut bound): (Vec<_>, Vec<_>) =
             shader.bindings.iter().map(|(name, resource)| bind(gpu, name, resource, filters)).unzip();
-        let entry = if shader.is_fragment {
-            String::new()
-        } else {
-            compute_entry(shader, destination, format_name, gpu.info.hardware)
-        };
-        let mut parsed = shader.parse_with(&entry)?;
+        let entry = if shader.is_fragment { String::new() } else { compute_entry(gpu, shader, destination) };
+        let mut parsed = shader.parse(&(tally_source(plan, step) + &entry))?;
         if gpu.adapter.get_info().backend == wgpu::Backend::Gl && has_uniform_of_two_rows(&parsed.module) {
             return Err(Error::new("OpenGL misreads a uniform matrix of two rows")
                 .hint("use --device cpu, or pass its columns as vectors"));
         }
-        if !shader.is_fragment {
+        if let Some((texture, format)) = target.filter(|_| !shader.is_fragment) {
             types.push(wgpu::BindingType::StorageTexture {
                 access: wgpu::StorageTextureAccess::WriteOnly,
                 format,
                 view_dimension: wgpu::TextureViewDimension::D2,
             });
-            bound.push(Bound::PlanTexture(step.writes));
+            bound.push(Bound::PlanTexture(texture));
+        }
+        if !shader.is_fragment {
             for values in bind_constant_arrays(&mut parsed, bound.len() as u32) {
                 types.push(buffer_type(wgpu::BufferBindingType::Storage { read_only: true }));
                 bound.push(filled_buffer(gpu, "array", bytemuck::cast_slice(&values), wgpu::BufferUsages::STORAGE));
@@ -77,8 +76,8 @@ impl Pipeline {
             immediate_size: 0,
         });
 
-        let work = if shader.is_fragment {
-            Work::Draw(render_pipeline(gpu, label, shader, parsed, &pipeline_layout, format)?)
+        let work = if let Some((texture, format)) = target.filter(|_| shader.is_fragment) {
+            Work::Draw(render_pipeline(gpu, label, shader, parsed, &pipeline_layout, format)?, texture)
         } else {
             let descriptor = wgpu::ComputePipelineDescriptor {
                 label,
@@ -92,17 +91,24 @@ impl Pipeline {
                 },
                 cache: None,
             };
-            Work::Dispatch(gpu.device.create_compute_pipeline(&descriptor), destination.size)
+            Work::Dispatch(gpu.device.create_compute_pipeline(&descriptor), step.size())
         };
-        Ok(Self { name: step.name.clone(), work, layout, bound, writes: step.writes })
+        Ok(Self { name: step.name.clone(), work, layout, bound })
     }
 
     /// `views` has one entry for each texture of the plan.
-    pub fn bind_group(&self, gpu: &Gpu, views: &[wgpu::TextureView], frame_values: &wgpu::Buffer) -> wgpu::BindGroup {
+    pub fn bind_group(
+        &self,
+        gpu: &Gpu,
+        views: &[wgpu::TextureView],
+        frame_values: &wgpu::Buffer,
+        bins: &wgpu::Buffer,
+    ) -> wgpu::BindGroup {
         let entries = self.bound.iter().zip(0..).map(|(bound, binding)| {
             let resource = match bound {
                 Bound::PlanTexture(index) => wgpu::BindingResource::TextureView(&views[*index]),
                 Bound::FrameValues => frame_values.as_entire_binding(),
+                Bound::Bins => bins.as_entire_binding(),
                 Bound::Table(view) => wgpu::BindingResource::TextureView(view),
                 Bound::Buffer(buffer) => buffer.as_entire_binding(),
                 Bound::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
@@ -148,13 +154,13 @@ impl Pipeline {
                     1,
                 );
             }
-            Work::Draw(pipeline) => {
+            Work::Draw(pipeline, texture) => {
                 let ops = wgpu::Operations {
                     load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT),
                     store: wgpu::StoreOp::Store,
                 };
                 let target = wgpu::RenderPassColorAttachment {
-                    view: &views[self.writes],
+                    view: &views[*texture],
                     depth_slice: None,
                     resolve_target: None,
                     ops,

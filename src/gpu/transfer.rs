@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::{Gpu, failure};
+use super::Gpu;
+use super::device::failure;
 use crate::Result;
-use crate::image::interleave::{interleave, separate};
-use crate::image::{Layout, Pixels, Sample, Size};
+use crate::pixels::{Layout, Pixels, Pool, Sample, Size, interleave, separate};
 
 /// A buffer that holds one texture's rows.
 pub struct Staging {
@@ -22,7 +22,9 @@ impl Staging {
         let channels = usize::from(texture.format().components());
         let sample = match texture.format() {
             wgpu::TextureFormat::Rgba8Unorm | wgpu::TextureFormat::R8Unorm => Sample::U8,
-            wgpu::TextureFormat::Rgba16Float => Sample::F16,
+            wgpu::TextureFormat::Rgba16Float | wgpu::TextureFormat::Rg16Float | wgpu::TextureFormat::R16Float => {
+                Sample::F16
+            }
             _ => Sample::F32,
         };
         let layout = Layout { size: Size::new(texture.width() as usize, texture.height() as usize), channels, sample };
@@ -65,10 +67,10 @@ impl Staging {
     }
 
     /// Empties the mapped buffer into pixels of `layout`, and unmaps it.
-    pub fn download(&self, layout: Layout) -> Result<Pixels> {
+    pub fn download(&self, pool: &Pool, layout: Layout) -> Result<Pixels> {
         let mapped = self.buffer.get_mapped_range(..).map_err(failure)?;
         let (texels, stored) = (&mapped[..], Layout { sample: self.layout.sample, ..layout });
-        let mut pixels = Pixels::allocate(layout)?;
+        let mut pixels = Pixels::allocate(pool, layout)?;
         pixels.rows_mut().enumerate().for_each_init(
             || row_of(stored),
             |lines, (y, row)| {

@@ -6,8 +6,9 @@ use std::fmt::Write;
 use super::Gpu;
 use crate::cpu::Varyings;
 use crate::graph::Format;
+use crate::pixels::Sample;
 use crate::plan::Texture;
-use crate::shader::{Footprint, Shader};
+use crate::shader::{Footprint, Shader, wgsl};
 
 /// Invocations across and down. Both are even, so a workgroup starts on a whole texel of a texture of half its size.
 pub const WORKGROUP: [usize; 2] = [16, 8];
@@ -25,22 +26,27 @@ pub fn module(gpu: &Gpu, label: Option<&str>, module: naga::Module, has_foreign_
 }
 
 /// The entry point that stores a composed step's result. A software driver has no shared memory that tiles gain from.
-pub fn compute_entry(shader: &Shader, destination: &Texture, stored_as: &str, may_tile: bool) -> String {
-    let tiling = match shader.footprint.filter(|_| may_tile && destination.size.area() >= FEWEST_TILED_PIXELS) {
+pub fn compute_entry(gpu: &Gpu, shader: &Shader, destination: Option<&Texture>) -> String {
+    let (size, may_tile) = (shader.main().size, gpu.info.hardware);
+    let tiling = match shader.footprint.filter(|_| may_tile && size.area() >= FEWEST_TILED_PIXELS) {
         Some(Footprint { half_texels, reach }) => {
-            let tile = include_str!("../../shaders/gpu/tile.wgsl");
+            let tile = wgsl!("gpu/tile");
             format!("const HALF_TEXELS = {half_texels}; const REACH = {reach};\n{tile}")
         }
         None => format!("fn prepare(corner: vec2i, invocation: i32) {{}}\n{}", shader.untiled()),
     };
+    let store = destination.map_or("fn store(pixel: vec2i, color: vec4f) {}".into(), |Texture { format, .. }| {
+        let is_half = format.sample() == Sample::F16 && *format != Format::Rg11b10Ufloat;
+        let destination = format!("alias Destination = texture_storage_2d<{}, write>;", gpu.texture_format(*format).1);
+        format!("{destination} const STORES_HALF = {is_half};\n{}{}", wgsl!("common/small_float"), wgsl!("gpu/store"))
+    });
     [
         &tiling,
+        &format!("const SIZE = vec2i({}, {});", size.width, size.height),
         &format!("const WORKGROUP = vec2i({}, {});", WORKGROUP[0], WORKGROUP[1]),
-        &format!("alias Destination = texture_storage_2d<{stored_as}, write>;"),
-        &format!("const STORES_HALF = {};", destination.format == Format::Rgba16Float),
         &format!("fn shade(pixel: vec2i) -> vec4f {{ return {}(pixel); }}", shader.main().name),
-        include_str!("../../shaders/common/small_float.wgsl"),
-        include_str!("../../shaders/gpu/compute.wgsl"),
+        &store,
+        wgsl!("gpu/compute"),
     ]
     .join("\n")
 }
@@ -58,6 +64,6 @@ pub fn vertex_stage(varyings: &Varyings) -> String {
     format!(
         "struct Varyings {{ @builtin(position) position: vec4f, {members}}}\nfn varyings(position: vec4f, uv: \
          vec2f) -> Varyings {{ return Varyings(position, {values}); }}\n{}",
-        include_str!("../../shaders/gpu/triangle.wgsl")
+        wgsl!("gpu/triangle")
     )
 }

@@ -2,13 +2,16 @@
 //!
 //! A curve acts on a surface's own colour, so premultiplied colour is divided by alpha on the way in and multiplied on
 //! the way out. That is wrong once light over nothing lies on the matte's edge, where the division would blow it up and
-//! leave a dark ring. A graph in which that happens *glows*: its curves act on premultiplied colour as it is, just as
-//! they do on the flattened picture. Whether a graph glows is known only when it is whole, so kernels are told last.
+//! leave a dark ring. A branch in which that happens *glows*: its curves act on premultiplied colour as it is, just as
+//! they do on the flattened picture. Whether a branch glows is known only when it is whole, so kernels are told last.
 
-use super::{Draft, Graph, Read, Tex, Work};
+use super::branch::Branch;
+use super::builder::{Draft, Graph};
+use super::node::{Tex, Work};
 use crate::color::{ColorSpace, ColorState, Transfer};
-use crate::image::Sample;
-use crate::shader::Kernel;
+use crate::image::Content;
+use crate::pixels::Sample;
+use crate::shader::{Kernel, wgsl};
 
 impl Graph {
     /// Runs `curve` on the surface colour of `tex`, converted to `space` if one is given. Alpha stays bit for bit.
@@ -39,8 +42,13 @@ impl Graph {
         self.alpha_node("after_transfer", curved).traits(|traits| traits.color.straight = false).add()
     }
 
+    /// The fourth channel of data is just another number.
+    fn is_premultiplied(&self, tex: Tex) -> bool {
+        !self[tex].opaque && !self[tex].color.straight && self[tex].content == Content::Color
+    }
+
     fn surface(&mut self, tex: Tex) -> Tex {
-        if self[tex].opaque || self[tex].color.straight {
+        if !self.is_premultiplied(tex) {
             return tex;
         }
         self.alpha_node("before_curve", tex).traits(|traits| traits.color.straight = true).add()
@@ -57,7 +65,7 @@ impl Graph {
     /// `tex` as the signal of `space`, with the straight alpha of a file of `sample`.
     pub(super) fn straightened(&mut self, tex: Tex, space: ColorSpace, sample: Sample) -> Tex {
         let tex = self.recoded(tex, space);
-        if self[tex].opaque || self[tex].color.straight {
+        if !self.is_premultiplied(tex) {
             return tex;
         }
         let step = 1.0 / if sample == Sample::U8 { 255.0 } else { 65535.0 };
@@ -82,7 +90,7 @@ impl Graph {
         let ColorState { space, straight, .. } = self[tex].color;
         let is_sdr_signal = space.is_none_or(|space| space.transfer != Transfer::Linear && !space.transfer.is_hdr());
         let own = if is_sdr_signal { space } else { Some(ColorSpace::SRGB) };
-        let fill = Kernel::new(include_str!("../../shaders/common/fill.wgsl")).with("color", color);
+        let fill = Kernel::new(wgsl!("common/fill")).with("color", color);
         let draft = self.per_pixel(fill, tex).glue().bounded();
         let background = draft.traits(|traits| (traits.opaque, traits.color.space) = (true, own)).add();
         let background = space.map_or(background, |space| self.recoded(background, space));
@@ -96,7 +104,7 @@ impl Graph {
     }
 
     fn alpha_kernel(&self, entry: &str, tex: Tex, step: f64) -> Kernel {
-        let kernel = Kernel::new(include_str!("../../shaders/common/alpha.wgsl")).entry(entry);
+        let kernel = Kernel::new(wgsl!("common/alpha")).entry(entry);
         kernel.with("encoded", self[tex].color.is_encoded()).with("step", step)
     }
 
@@ -106,20 +114,20 @@ impl Graph {
 
     /// Notes that the current pass adds light without adding alpha.
     pub fn note_glow(&mut self) {
-        self.adds_light = true;
+        self.branch.adds_light = true;
     }
 
-    /// Whether any pass moves or mixes pixels.
-    pub fn filters(&self) -> bool {
-        self.nodes.iter().flat_map(|node| &node.reads).any(|read| matches!(read, Read::Around(..)))
-    }
-
-    /// Tells the kernels that asked whether the graph glows. No node may be added after this.
+    /// Tells the branch's kernels that asked whether it glows.
     pub(super) fn settle_glow(&mut self) {
-        let glows = self.adds_light || self.has_glowing_input && self.filters() || self.encode.flattens(self.file);
-        for node in self.nodes.iter_mut().filter(|node| node.is_told_of_glow) {
-            let Work::Kernel(kernel) = &mut node.work else { unreachable!("only kernels ask") };
-            *kernel = kernel.clone().include(include_str!("../../shaders/common/coverage.wgsl")).with("glows", glows);
+        let Branch { adds_light, has_glowing_input, filters, destination, first_node, .. } = self.branch;
+        let glows = adds_light || has_glowing_input && filters || destination.flattens();
+        for index in
+            (first_node..self.nodes.len()).filter(|&index| self.nodes[index].is_told_of_glow).collect::<Vec<_>>()
+        {
+            // It makes no difference to an opaque picture, which branches can therefore share.
+            let glows = glows || self[self.nodes[index].reads[0].tex].opaque;
+            let Work::Kernel(kernel) = &mut self.nodes[index].work else { unreachable!("only kernels ask") };
+            *kernel = kernel.clone().include(wgsl!("common/coverage")).with("glows", glows);
         }
     }
 }

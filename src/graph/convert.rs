@@ -1,8 +1,20 @@
 //! The colour conversions that passes get inserted before them.
 
-use super::{Draft, Graph, Headroom, Tex};
+use super::builder::{Draft, Graph};
+use super::node::Tex;
 use crate::color::{ColorSpace, Matrix, Primaries, Transfer};
-use crate::shader::Kernel;
+use crate::named::choices;
+use crate::shader::{Kernel, wgsl};
+
+choices! {
+    /// The curves of `transfer.wgsl`.
+    enum Curve {
+        Power = "power",
+        Srgb = "srgb",
+        Pq = "pq",
+        Hlg = "hlg",
+    }
+}
 
 impl Graph {
     /// `tex` as premultiplied linear light, in the primaries that it has.
@@ -22,7 +34,7 @@ impl Graph {
 
     /// `tex` in a space, premultiplied. Only the conversions that are needed are inserted, and data gets none.
     pub fn convert(&mut self, tex: Tex, to: ColorSpace) -> Tex {
-        if let Some((_, converted)) = self.conversions.iter().find(|(known, _)| *known == (tex, to)) {
+        if let Some((_, converted)) = self.branch.conversions.iter().find(|(known, _)| *known == (tex, to)) {
             return *converted;
         }
         if self[tex].color.space.is_none() {
@@ -30,7 +42,7 @@ impl Graph {
         }
         let recoded = self.recoded(tex, to);
         let converted = self.premultiplied(recoded);
-        self.conversions.push(((tex, to), converted));
+        self.branch.conversions.push(((tex, to), converted));
         converted
     }
 
@@ -49,19 +61,19 @@ impl Graph {
 
     /// The light that the largest signal of a curve stands for.
     pub fn peak(&self, transfer: Transfer) -> f64 {
-        transfer.peak(self.encode.white_nits)
+        transfer.peak(self.branch.destination.encode.white_nits)
     }
 
     fn transfer(&mut self, tex: Tex, transfer: Transfer, encoding: bool) -> Tex {
         let curve = match transfer {
             Transfer::Linear => return tex,
-            Transfer::Gamma(_) | Transfer::Bt1886 => 0,
-            Transfer::Srgb => 1,
-            Transfer::Pq => 2,
-            Transfer::Hlg => 3,
+            Transfer::Gamma(_) | Transfer::Bt1886 => Curve::Power,
+            Transfer::Srgb => Curve::Srgb,
+            Transfer::Pq => Curve::Pq,
+            Transfer::Hlg => Curve::Hlg,
         };
-        let kernel = Kernel::new(include_str!("../../shaders/common/transfer.wgsl"))
-            .with("curve", curve)
+        let kernel = Kernel::new(wgsl!("common/transfer"))
+            .choice("curve", curve)
             .with("exponent", f64::from(transfer.exponent().unwrap_or(1.0)))
             .with("peak", self.peak(transfer))
             .with("encoding", encoding);
@@ -83,26 +95,29 @@ impl Graph {
 
     /// Starts a node that multiplies colour by a matrix.
     pub fn matrix(&mut self, tex: Tex, matrix: Matrix) -> Draft<'_> {
-        self.per_pixel(Kernel::new(include_str!("../../shaders/common/matrix.wgsl")).with("matrix", matrix), tex)
+        self.per_pixel(Kernel::new(wgsl!("common/matrix")).with("matrix", matrix), tex)
     }
 
-    /// Starts a node that multiplies colour by `gain`, and by the frame's metered exposure if asked.
-    pub fn gain(&mut self, tex: Tex, gain: [f64; 3], metered: bool) -> Draft<'_> {
+    /// Starts a node that multiplies colour by `gain`.
+    pub fn gain(&mut self, tex: Tex, gain: [f64; 3]) -> Draft<'_> {
         /// Below this, a half float's own smallest steps start to show once the gain is undone.
         const LEAST_FOR_HALF: f64 = 1.0 / 256.0;
-        let kernel =
-            Kernel::new(include_str!("../../shaders/common/gain.wgsl")).with("gain", gain).with("metered", metered);
+        let kernel = Kernel::new(wgsl!("common/gain")).with("gain", gain);
         let largest = gain.into_iter().fold(0.0, f64::max);
         self.per_pixel(kernel, tex).traits(|traits| {
-            traits.headroom =
-                traits.headroom.map(|old| Headroom { gain: old.gain * largest, metered: old.metered || metered });
-            traits.needs_float_range |=
-                traits.headroom.is_some() && (metered || !(LEAST_FOR_HALF..=1.0).contains(&largest));
+            traits.headroom = traits.headroom.map(|old| old * largest);
+            traits.needs_float_range |= traits.headroom.is_some() && !(LEAST_FOR_HALF..=1.0).contains(&largest);
         })
+    }
+
+    /// Follows a user's kernel with a count of its NaNs and infinities, and their repair.
+    pub fn repair_and_count(&mut self, tex: Tex) -> Tex {
+        let kernel = Kernel::new(wgsl!("common/count_and_repair")).include(wgsl!("common/bad_pixels"));
+        self.per_pixel(kernel, tex).counting_bad_pixels().glue().add()
     }
 
     /// Follows a kernel that we did not write with the repair of its NaNs and infinities.
     pub fn repair(&mut self, tex: Tex) -> Tex {
-        self.per_pixel(Kernel::new(include_str!("../../shaders/common/repair.wgsl")), tex).glue().add()
+        self.per_pixel(Kernel::new(wgsl!("common/repair")), tex).glue().add()
     }
 }

@@ -1,19 +1,14 @@
 //! Declared formats, and the last conversions on the way to a file.
 
-use super::{Format, Graph, OutputTag, Tex, Work};
+use super::Format;
+use super::branch::{Delivery, Destination};
+use super::builder::Graph;
+use super::node::{Tex, Work};
 use crate::Result;
-use crate::color::{ColorSpace, ColorState, Primaries, Transfer};
-use crate::image::{FileFormat, Sample};
-use crate::shader::Kernel;
-
-/// The texture that leaves the device, and the samples that the file wants of it.
-#[derive(Clone, Debug)]
-pub struct Output {
-    pub tex: Tex,
-    pub sample: Sample,
-    pub color: ColorState,
-    pub tag: OutputTag,
-}
+use crate::color::{ColorSpace, Primaries, Transfer};
+use crate::image::{Content, Coverage, FileFormat};
+use crate::pixels::{Rect, Sample};
+use crate::shader::{Kernel, wgsl};
 
 impl Graph {
     /// Makes a pass's result a real texture of a declared format.
@@ -36,9 +31,8 @@ impl Graph {
             self.nodes[tex.0].format = Some(format);
             return tex;
         }
-        let kernel = Kernel::new(include_str!("../../shaders/common/quantise.wgsl"))
-            .include(include_str!("../../shaders/common/small_float.wgsl"))
-            .with("format", format as i32);
+        let kernel =
+            Kernel::new(wgsl!("common/quantise")).include(wgsl!("common/small_float")).choice("format", format);
         let name = self.nodes[tex.0].name.clone();
         let quantised = self
             .per_pixel(kernel, tex)
@@ -49,32 +43,70 @@ impl Graph {
         quantised
     }
 
-    /// Ends the graph at a texture of a declared format, as an engine would, with no file in mind.
-    pub fn present(&mut self, tex: Tex, format: Format) -> Output {
+    /// Ends the branch at a texture of a declared format, as an engine would, with no file in mind.
+    pub fn present(&mut self, tex: Tex, format: Format) {
         let tex = self.store(tex, format);
-        self.settle_glow();
-        Output { tex, sample: format.sample(), color: self[tex].color, tag: self.output_tag(tex) }
+        self.branch.needs_floats = format.sample() == Sample::F32;
+        self.hand_over(tex, format.sample());
     }
 
-    /// Ends the graph with what the file takes. `declared` is the format of the last pass, if it has one.
-    pub fn deliver(&mut self, mut tex: Tex, declared: Option<Format>) -> Result<Output> {
-        let Work::Input(source_sample) = self.nodes[0].work else { unreachable!("the source comes first") };
-        let signal = self.signal();
-        let sample = self.file.sample(self.encode.depth, source_sample, signal.transfer.is_hdr())?;
-        // Where the declared format can carry the file's samples, the encoding folds into the last pass.
+    /// Gives the branch's sink what its file takes. `declared` is the format of the last pass, if it has one.
+    pub fn deliver(&mut self, tex: Tex, declared: Option<Format>) -> Result<()> {
+        let Destination { file, encode, .. } = self.branch.destination;
+        let source_sample = self.inputs[self.branch.source.0].sample;
+        let sample = file.sample(encode.depth, source_sample, self.signal().transfer.is_hdr())?;
+        self.branch.needs_floats = matches!(sample, Sample::U16 | Sample::F32);
+        // Where the declared format can carry the file's samples, the encoding fuses with the last pass.
         let carrier = declared.filter(|format| format.holds(sample));
-        tex = match (declared, carrier) {
-            (_, Some(format)) => self.quantised(tex, format, !self.encode.flattens(self.file)),
+        let tex = match (declared, carrier) {
+            (_, Some(format)) => self.quantised(tex, format, !encode.flattens(file)),
             (Some(format), None) => self.store(tex, format),
             (None, None) => tex,
         };
+        let mut tex = self.encoded_for_file(tex, sample);
+        let frame = self[tex].frame();
+        if file != FileFormat::Exr && frame != Rect::at_origin(self[tex].size) {
+            let whole = self.stored_for_sink(tex, None, sample);
+            tex = self.cropped(whole, frame).glue().add();
+        }
+        let tex = self.stored_for_sink(tex, carrier, sample);
+        self.hand_over(tex, sample);
+        Ok(())
+    }
 
-        if self.encode.flattens(self.file) {
+    /// Gives another sink a texture from the middle of the branch, as linear floats. The branch goes on as before.
+    pub fn dump(&mut self, tex: Tex, destination: Destination) {
+        let own = std::mem::replace(&mut self.branch.destination, destination);
+        let (clips, warnings) = (std::mem::take(&mut self.branch.clips), std::mem::take(&mut self.branch.warnings));
+        let linear = self.linear(tex);
+        let stored = self.stored_for_sink(linear, None, Sample::F32);
+        self.hand_over(stored, Sample::F32);
+        (self.branch.destination, self.branch.clips, self.branch.warnings) = (own, clips, warnings);
+    }
+
+    /// Settles what could not be known until the branch was whole.
+    pub fn end_branch(&mut self) {
+        self.settle_glow();
+        let needs_floats = self.branch.needs_floats;
+        self.nodes[self.branch.first_node..].iter_mut().for_each(|node| node.traits.needs_float_range |= needs_floats);
+    }
+
+    /// `tex` in the colour space of the branch's file, with the kind of alpha that the file holds.
+    fn encoded_for_file(&mut self, mut tex: Tex, sample: Sample) -> Tex {
+        let (Destination { file, encode, .. }, signal) = (self.branch.destination, self.signal());
+        let source = &self.inputs[self.branch.source.0];
+        let (has_unused_alpha, is_from_floats) = (source.coverage == Coverage::Unused, source.sample.is_float());
+        // A chain that sets the levels of data, or asks for a linear signal, has said how it is to be shown.
+        let is_unscaled = self[tex].content != Content::Color && self[tex].is_as_read && is_from_floats;
+        if is_unscaled && !sample.is_float() && encode.transfer != Some(Transfer::Linear) {
+            tex = self.viewable(tex);
+        }
+        if encode.flattens(file) {
             tex = self.flattened(tex);
         }
         if sample.is_float() {
-            let usual = if self.file == FileFormat::Exr { self[tex].primaries() } else { Primaries::REC709 };
-            tex = self.convert(tex, ColorSpace::linear(self.encode.primaries.unwrap_or(usual)));
+            let usual = if file == FileFormat::Exr { self[tex].primaries() } else { Primaries::REC709 };
+            tex = self.convert(tex, ColorSpace::linear(encode.primaries.unwrap_or(usual)));
             tex = self.premultiplied(tex);
         } else {
             tex = self.straightened(tex, signal, sample);
@@ -82,36 +114,49 @@ impl Graph {
                 self.note_clip(tex, 1.0, "is clipped");
             }
         }
-        if let Some(color) = self.encode.background {
+        if let Some(color) = encode.background {
             tex = self.over_background(tex, color);
         }
-        if self.encode.dither && sample == Sample::U8 {
-            let kernel = Kernel::new(include_str!("../../shaders/common/dither.wgsl"))
-                .include(include_str!("../../shaders/common/noise.wgsl"));
-            tex = self.per_pixel(kernel, tex).glue().add();
+        if encode.dither && sample == Sample::U8 {
+            tex = self.per_pixel(Kernel::new(wgsl!("common/dither")).include(wgsl!("common/noise")), tex).glue().add();
         }
-        if self.has_unused_alpha && self.file == FileFormat::Exr && self.encode.keeps_alpha(self.file) {
-            tex = self.cleared(tex);
+        match file {
+            FileFormat::Exr if has_unused_alpha && encode.keeps_alpha(file) => self.cleared(tex),
+            FileFormat::Exr => tex,
+            // Only EXR has files of one or two channels.
+            _ if self[tex].channels() < 3 => self.unchanged(tex).glue().traits(|traits| traits.components = 3).add(),
+            _ => tex,
         }
+    }
 
-        let node = &self.nodes[tex.0];
-        let format = carrier.unwrap_or(Format::holding(sample));
-        let is_ready = match node.work {
-            Work::Input(stored) => stored == sample,
-            // Floats from a user's shader must first be repaired; integers saturate.
-            Work::Fragment(_) => format == Format::Rgba8Unorm && node.format.is_none_or(|own| own == format),
-            Work::Kernel(_) => node.format.is_none(),
-        };
-        if !is_ready {
-            tex = self.copy(tex);
+    /// `tex` as a texture that a sink can take. It is a node of its own, so that other branches can share those before.
+    fn stored_for_sink(&mut self, mut tex: Tex, carrier: Option<Format>, sample: Sample) -> Tex {
+        let (node, format) = (&self.nodes[tex.0], carrier.unwrap_or(Format::holding(sample, self[tex].channels())));
+        match node.work {
+            Work::Input(stored) if stored == sample => return tex,
+            // Floats from a user's shader must first be repaired, but integers saturate.
+            Work::Fragment(_) if format == Format::Rgba8Unorm && node.format.is_none_or(|own| own == format) => {}
+            _ => tex = self.copy(tex),
         }
-        self.nodes[tex.0].format = Some(format);
-        self.settle_glow();
-        Ok(Output {
+        (self.nodes[tex.0].format, self.nodes[tex.0].sink_sample) = (Some(format), Some(sample));
+        tex
+    }
+
+    fn hand_over(&mut self, tex: Tex, sample: Sample) {
+        let mut traits = self[tex];
+        traits.color.straight = !sample.is_float();
+        let tag = self.output_tag(tex);
+        self.deliveries.push(Delivery {
+            sink: self.branch.destination.sink,
             tex,
-            sample,
-            color: ColorState { straight: !sample.is_float(), ..self[tex].color },
-            tag: self.output_tag(tex),
-        })
+            source: self.branch.source.0,
+            traits,
+            foreign: self.foreign(tex).cloned(),
+            tag,
+            headroom: self.headroom(tex),
+            is_filtered: self.branch.filters,
+            clips: self.branch.clips.clone(),
+            warnings: self.branch.warnings.clone(),
+        });
     }
 }

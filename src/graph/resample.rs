@@ -1,8 +1,10 @@
 //! Brings a texture to the size of the pass that reads it.
 
-use super::{Draft, Graph, Tex};
-use crate::image::Size;
-use crate::shader::Kernel;
+use super::builder::{Draft, Graph};
+use super::node::Tex;
+use crate::image::Content;
+use crate::pixels::Size;
+use crate::shader::{ANYWHERE, Kernel, wgsl};
 
 /// A larger reduction goes in stages, so that no pixel has thousands of taps.
 const LARGEST_RATIO: usize = 16;
@@ -26,6 +28,9 @@ impl Graph {
             return tex;
         }
         let exact = [0, 1].map(|axis| from[axis] as f64 / to[axis] as f64);
+        if self[tex].content == Content::Id {
+            return self.nearest(tex, size, [0.0; 2], exact).glue().add();
+        }
         if exact.iter().any(|&ratio| ratio > LARGEST_RATIO as f64) {
             // A whole number of this stage's pixels make one of the last, so the average stays exact.
             let stage = [0, 1].map(|axis| to[axis] * from[axis].div_ceil(to[axis] * LARGEST_RATIO));
@@ -38,13 +43,18 @@ impl Graph {
         self.area_average(tex, size, ratio.map_or(exact, |ratio| [ratio; 2])).glue().add()
     }
 
+    /// Starts a node that takes the nearest pixel of `tex`, starting at `origin` and stepping by `ratio`.
+    pub fn nearest(&mut self, tex: Tex, size: Size, origin: [f64; 2], ratio: [f64; 2]) -> Draft<'_> {
+        let kernel = Kernel::new(wgsl!("common/nearest")).with("origin", origin).with("ratio", ratio);
+        self.filter(kernel, tex, ANYWHERE).channelwise().size(size)
+    }
+
     /// `ratio` is how many pixels of `tex` make one of the result.
     fn area_average(&mut self, tex: Tex, size: Size, ratio: [f64; 2]) -> Draft<'_> {
         // Reducing by a whole number covers whole pixels; anything else straddles one more.
         let taps = ratio.map(|ratio| ratio.ceil() as i32 + i32::from(ratio.fract() != 0.0));
-        let kernel =
-            Kernel::new(include_str!("../../shaders/common/resample.wgsl")).with("ratio", ratio).with("taps", taps);
-        self.filter(kernel, tex, 2 * taps[1] as usize).size(size)
+        let kernel = Kernel::new(wgsl!("common/resample")).with("ratio", ratio).with("taps", taps);
+        self.filter(kernel, tex, 2 * taps[1] as usize).channelwise().size(size)
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
-use super::Layout;
+use super::content::Content;
+use crate::pixels::{Layout, simd_level};
 use crate::{Error, Result, text};
 
 /// How to take an input's alpha, whatever its format says.
@@ -40,6 +41,12 @@ pub enum Coverage {
     Glow,
 }
 
+impl Coverage {
+    pub fn is_opaque(self) -> bool {
+        matches!(self, Self::Opaque | Self::Unused)
+    }
+}
+
 /// Light over nothing that is fainter than this is what a denoiser or a lossy codec leaves behind.
 const FAINTEST_GLOW: f32 = 1.0 / 256.0;
 
@@ -68,7 +75,7 @@ impl Default for AlphaSurvey {
 
 impl AlphaSurvey {
     /// Surveys one row of finite samples.
-    pub(super) fn of_row(layout: Layout, row: &[u8]) -> Self {
+    pub fn of_row(layout: Layout, row: &[u8]) -> Self {
         /// So many samples are widened at a time.
         const RUN: usize = 256;
         let (line_bytes, run_bytes) = (layout.line_bytes(), RUN * layout.sample.bytes());
@@ -92,16 +99,18 @@ impl AlphaSurvey {
         survey
     }
 
-    pub(super) fn merge(self, other: Self) -> Self {
+    pub fn merge(self, other: Self) -> Self {
         Self { alpha: union(self.alpha, other.alpha), uncovered: union(self.uncovered, other.uncovered) }
     }
 
     /// `is_stated` says that the user has named the kind of alpha, which is then never taken as unused.
-    pub(super) fn coverage(self, straight: bool, is_stated: bool) -> Coverage {
+    pub fn coverage(self, content: Content, straight: bool, is_stated: bool) -> Coverage {
         // Painting programs leave white under the transparent pixels of an empty picture.
         let is_empty = self.uncovered[1] <= 0.0 || straight && self.uncovered == [1.0; 2];
         match self.alpha {
             [1.0, 1.0] => Coverage::Opaque,
+            // The fourth channel of data is just another number.
+            _ if content != Content::Color => Coverage::Matte,
             [0.0, 0.0] if !is_empty && !is_stated => Coverage::Unused,
             _ if !straight && self.uncovered[1] > FAINTEST_GLOW => Coverage::Glow,
             _ => Coverage::Matte,
@@ -113,7 +122,7 @@ impl AlphaSurvey {
 fn range_where(values: &[f32], alpha: &[f32], limit: f32) -> Range {
     // Integers that order as the floats do, because only a search among integers vectorises. This is its own inverse.
     let ordered = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
-    let (least, greatest) = dispatch!(Level::new(), _simd => {
+    let (least, greatest) = dispatch!(simd_level(), _simd => {
         values.iter().zip(alpha).fold((i32::MAX, i32::MIN), |(least, greatest), (value, &alpha)| {
             let (key, counts) = (ordered(value.to_bits().cast_signed()), alpha <= limit);
             (least.min(if counts { key } else { i32::MAX }), greatest.max(if counts { key } else { i32::MIN }))

@@ -1,7 +1,9 @@
 //! The settings for writing a file.
 
-use super::{FileFormat, Sample};
+use super::FileFormat;
 use crate::color::{Primaries, REFERENCE_NITS, Transfer};
+use crate::named::Named;
+use crate::pixels::Sample;
 use crate::{Error, Result};
 
 /// How hard, or with which of OpenEXR's codecs, to compress.
@@ -12,8 +14,8 @@ pub enum Compression {
     Codec(::exr::compression::Compression),
 }
 
-impl Compression {
-    pub const NAMED: &[(&str, Self)] = {
+impl Named for Compression {
+    const NAMED: &[(&str, Self)] = {
         use ::exr::compression::Compression::*;
         &[
             ("fast", Self::Fast),
@@ -30,20 +32,22 @@ impl Compression {
             ("dwab", Self::Codec(DWAB(None))),
         ]
     };
+}
 
-    pub(super) fn exr_codec(self) -> ::exr::compression::Compression {
+impl Compression {
+    pub fn exr_codec(self) -> ::exr::compression::Compression {
         if let Self::Codec(codec) = self { codec } else { ::exr::compression::Compression::ZIP16 }
     }
 
     /// A compressor for the formats that deflate with libdeflate.
-    pub(super) fn deflater(self) -> libdeflater::Compressor {
+    pub fn deflater(self) -> libdeflater::Compressor {
         let level = libdeflater::CompressionLvl::new(if self == Self::Small { 7 } else { 1 });
         libdeflater::Compressor::new(level.unwrap_or_default())
     }
 }
 
 /// A whole zlib stream.
-pub(super) fn zlib(deflater: &mut libdeflater::Compressor, data: &[u8]) -> Vec<u8> {
+pub fn zlib(deflater: &mut libdeflater::Compressor, data: &[u8]) -> Vec<u8> {
     let mut packed = vec![0; deflater.zlib_compress_bound(data.len())];
     let len = deflater.zlib_compress(data, &mut packed).expect("the buffer is as long as the bound");
     packed.truncate(len);

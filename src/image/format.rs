@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use super::Sample;
+use crate::pixels::Sample;
 use crate::{Error, Result, text};
 
 /// A kind of image file that can be written.

@@ -1,11 +1,36 @@
 //! Decides what an input's numbers mean. The readers only report what their files say.
 
 use std::path::Path;
+use std::str::FromStr;
 use std::sync::Arc;
 
-use super::Header;
-use crate::Result;
-use crate::color::{ColorOrigin, ColorSpace, ColorTag, Config, Foreign};
+use super::content::Content;
+use super::header::Header;
+use crate::color::{ColorOrigin, ColorSpace, ColorState, ColorTag, Config, Foreign};
+use crate::{Error, Result};
+
+/// What an input's numbers are said to be, whatever its file says.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum InputSpace {
+    /// Colours in this space.
+    Color(ColorSpace),
+    /// Measurements, which are never decoded, converted or premultiplied.
+    Data,
+}
+
+impl InputSpace {
+    pub(crate) fn color(self) -> Option<ColorSpace> {
+        if let Self::Color(space) = self { Some(space) } else { None }
+    }
+}
+
+impl FromStr for InputSpace {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        if name.eq_ignore_ascii_case("data") { Ok(Self::Data) } else { name.parse().map(Self::Color) }
+    }
+}
 
 /// What a name stands for.
 enum Meaning {
@@ -13,13 +38,40 @@ enum Meaning {
     Foreign(Foreign),
 }
 
-/// Takes the first answer there is: the space that was `given`, the file's tag, a file rule of a config that the user
+/// Takes the first answer there is: the space that was `given`, a layer's names, the file's tag, a file rule of a config that the user
 /// chose, that config's `scene_linear` for a float file, and last what the reader assumed for its format.
-pub fn decide(header: &mut Header, given: Option<ColorSpace>, config: Option<&Arc<Config>>, path: &Path) -> Result<()> {
+pub fn decide(header: &mut Header, given: Option<InputSpace>, config: Option<&Arc<Config>>, path: &Path) -> Result<()> {
+    choose(header, given, config, path)?;
+    let is_data = header.foreign == Some(Foreign::Data);
+    header.content = match header.content {
+        Content::Color if is_data => Content::Data,
+        own if is_data => own,
+        _ => Content::Color,
+    };
+    let ColorState { space, display_light, .. } = header.color;
+    if let Some(provenance) = &mut header.provenance {
+        provenance.meaning = (space, header.foreign.clone());
+        provenance.tag = match header.color_origin {
+            ColorOrigin::Assumed => Some(ColorTag::None),
+            ColorOrigin::Tag(_) => space
+                .map(|space| ColorTag::Space { space, display_light })
+                .or(header.foreign.as_ref().map(Foreign::tag)),
+            ColorOrigin::Given | ColorOrigin::Channels | ColorOrigin::FileRule | ColorOrigin::SceneLinear => None,
+        };
+    }
+    Ok(())
+}
+
+fn choose(header: &mut Header, given: Option<InputSpace>, config: Option<&Arc<Config>>, path: &Path) -> Result<()> {
     let meaning = match (given, &header.tag) {
-        (Some(space), _) => {
+        (Some(given), _) => {
             header.color_origin = ColorOrigin::Given;
-            Meaning::Space(space)
+            given.color().map_or(Meaning::Foreign(Foreign::Data), Meaning::Space)
+        }
+        // A file's tag speaks of its layers of light.
+        (None, tag) if header.content != Content::Color && *tag != ColorTag::Data => {
+            header.color_origin = ColorOrigin::Channels;
+            Meaning::Foreign(Foreign::Data)
         }
         (None, &ColorTag::Space { space, display_light }) => {
             header.color.display_light = display_light;

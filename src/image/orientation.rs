@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::{Header, Layout, Pixels, Rect, Size};
+use super::header::Header;
 use crate::Result;
+use crate::pixels::{Layout, Pixels, Rect, Size};
 
 /// Applies an orientation as TIFF and Exif number them, from 1 to 8.
 pub fn upright(pixels: Pixels, header: &mut Header, orientation: Option<u32>) -> Result<Pixels> {
@@ -20,7 +21,7 @@ pub fn upright(pixels: Pixels, header: &mut Header, orientation: Option<u32>) ->
         header.pixel_aspect = header.pixel_aspect.recip();
         [header.data_window, header.display_window] = [Rect::at_origin(layout.size); 2];
     }
-    Pixels::from_rows(layout, |y, row| match layout.sample.bytes() {
+    Pixels::from_rows(pixels.pool(), layout, |y, row| match layout.sample.bytes() {
         1 => turn.fill::<u8>(&pixels, layout, y, row),
         2 => turn.fill::<u16>(&pixels, layout, y, row),
         _ => turn.fill::<u32>(&pixels, layout, y, row),

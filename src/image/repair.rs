@@ -1,12 +1,13 @@
 //! Replaces NaN and infinity, which WGSL leaves undefined and a bloom pyramid would spread over the frame.
 
 use bytemuck::cast_slice;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use half::f16;
 use rayon::prelude::*;
 
 use super::alpha::AlphaSurvey;
-use super::{HALF_MAX, Layout, Pixels, Rect, Sample};
+use super::content::Content;
+use crate::pixels::{HALF_MAX, Layout, Pixels, Rect, Sample, simd_level};
 
 /// How many repaired pixels are located.
 const LOCATED: usize = 16;
@@ -24,7 +25,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub(super) fn merge(mut self, below: Self) -> Self {
+    pub fn merge(mut self, below: Self) -> Self {
         self.repaired += below.repaired;
         self.repaired_at.extend(below.repaired_at.into_iter().take(LOCATED - self.repaired_at.len()));
         self.peak = self.peak.max(below.peak);
@@ -33,19 +34,20 @@ impl Survey {
     }
 }
 
-/// Turns NaN and −∞ into 0 and +∞ into the largest half. `window` is where the pixels lie in their file.
-pub fn repair(pixels: &mut Pixels, window: Rect) -> Survey {
+/// Turns NaN and −∞ into 0 and +∞ into the largest half, or for data the largest number that the sample holds. `window` is where the pixels lie in their file.
+pub fn repair(pixels: &mut Pixels, window: Rect, content: Content) -> Survey {
     let layout = pixels.layout();
     let rows = pixels.rows_mut().enumerate();
-    rows.map(|(y, row)| survey_row(layout, row, [window.x, window.y + y as i64])).reduce(Survey::default, Survey::merge)
+    rows.map(|(y, row)| survey_row(layout, row, [window.x, window.y + y as i64], content))
+        .reduce(Survey::default, Survey::merge)
 }
 
 /// Repairs and surveys one row, which starts at `place` in its file.
-pub fn survey_row(layout: Layout, row: &mut [u8], place: [i64; 2]) -> Survey {
-    let (colour, alpha) = row.split_at(3 * layout.line_bytes());
+pub fn survey_row(layout: Layout, row: &mut [u8], place: [i64; 2], content: Content) -> Survey {
+    let (colour, alpha) = row.split_at(layout.channels.min(3) * layout.line_bytes());
     let survey = match (finite_peak(layout.sample, colour), finite_peak(layout.sample, alpha)) {
         (Some(peak), Some(_)) => Survey { peak, ..Survey::default() },
-        _ => repair_row(layout, row, place),
+        _ => repair_row(layout, row, place, content),
     };
     Survey { alpha: AlphaSurvey::of_row(layout, row), ..survey }
 }
@@ -54,7 +56,7 @@ pub fn survey_row(layout: Layout, row: &mut [u8], place: [i64; 2]) -> Survey {
 fn finite_peak(sample: Sample, stored: &[u8]) -> Option<f32> {
     macro_rules! scan {
         ($bits:ty, $infinity:expr) => {{
-            let (peak, magnitude) = dispatch!(Level::new(), _simd => cast_slice::<u8, $bits>(stored)
+            let (peak, magnitude) = dispatch!(simd_level(), _simd => cast_slice::<u8, $bits>(stored)
                 .iter()
                 .fold((0, 0), |(peak, magnitude), &bits| (bits.max(peak), (bits & <$bits>::MAX).max(magnitude))));
             (magnitude < $infinity).then_some(peak)
@@ -67,13 +69,18 @@ fn finite_peak(sample: Sample, stored: &[u8]) -> Option<f32> {
     }
 }
 
-fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2]) -> Survey {
+fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2], content: Content) -> Survey {
     let width = layout.size.width;
     let mut values = vec![0.0; width * layout.channels];
     let mut bad = vec![false; width];
     layout.sample.load(row, &mut values);
     for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| !value.is_finite()) {
-        let brightest = if index < 3 * width { HALF_MAX } else { 1.0 };
+        let brightest = match content {
+            Content::Color if index >= 3 * width => 1.0,
+            // An infinite depth must still lie beyond every finite one.
+            Content::Data if layout.sample == Sample::F32 => f32::MAX,
+            _ => HALF_MAX,
+        };
         *value = if *value == f32::INFINITY { brightest } else { 0.0 };
         bad[index % width] = true;
     }
@@ -82,7 +89,7 @@ fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2]) -> Survey {
     Survey {
         repaired: places().count() as u64,
         repaired_at: places().take(LOCATED).collect(),
-        peak: values[..3 * width].iter().copied().fold(0.0, f32::max),
+        peak: values[..layout.channels.min(3) * width].iter().copied().fold(0.0, f32::max),
         ..Survey::default()
     }
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use serde_json::json;
 
 use super::Value;
-use crate::image::Size;
+use crate::named::Named;
+use crate::pixels::Size;
 use crate::{Error, Result, text};
 
 #[derive(Clone, Copy, Debug)]
@@ -30,11 +31,6 @@ pub enum Kind {
     Tables,
 }
 
-/// The names of a table of choices.
-pub fn names<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
-    table.iter().map(|(name, _)| *name).collect()
-}
-
 pub fn size_of(value: &Value) -> Option<Size> {
     match value {
         Value::Text(text) => text.parse().ok(),
@@ -55,6 +51,10 @@ pub fn hex_color(text: &str) -> Option<[f64; 3]> {
 }
 
 impl Kind {
+    pub const fn choice<T: Named>() -> Self {
+        Self::Choice(T::names)
+    }
+
     pub fn takes_text(self) -> bool {
         matches!(self, Self::Choice(_) | Self::Text | Self::File | Self::HexColor)
     }

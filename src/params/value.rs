@@ -1,6 +1,7 @@
 //! TOML values that remember where they were written.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use toml::Spanned;
 use toml::de::DeValue;
@@ -112,5 +113,12 @@ impl fmt::Display for Value {
                 write!(f, "{{ {} }}", entries.join(", "))
             }
         }
+    }
+}
+
+impl Located<Value> {
+    /// A path, from the folder of the file that it was written in. A built-in chain's files have none.
+    pub fn path(&self) -> Option<PathBuf> {
+        Some(self.at.folder()?.join(self.value.as_text()?))
     }
 }

@@ -1,6 +1,6 @@
 //! The bandwidth ledger. It models traffic, not time.
 
-use super::{Plan, Texture};
+use super::parts::{Plan, Texture};
 
 /// The bytes that one frame moves and holds.
 #[derive(Clone, Debug)]
@@ -22,16 +22,16 @@ impl Ledger {
     pub fn of(plan: &Plan) -> Self {
         let bytes_of = |&index: &usize| plan.textures[index].bytes();
         let step_bytes: Vec<u64> =
-            plan.steps.iter().map(|step| sum(step.reads.iter().chain([&step.writes]).map(bytes_of))).collect();
+            plan.steps.iter().map(|step| sum(step.reads.iter().chain(&step.writes).map(bytes_of))).collect();
         let slots = (0..plan.slots).filter_map(|slot| plan.textures.iter().find(|texture| texture.slot == Some(slot)));
         Self {
             total_bytes: sum(step_bytes.iter().copied()),
             step_bytes,
             peak_bytes: sum(plan.inputs().iter().chain(slots).map(Texture::bytes)),
-            transfer_bytes: plan
-                .steps
-                .last()
-                .map_or(0, |last| sum(plan.inputs().iter().map(Texture::bytes).chain([bytes_of(&last.writes)]))),
+            transfer_bytes: match plan.steps.is_empty() {
+                true => 0,
+                false => sum((0..plan.input_count).chain(plan.results()).map(|texture| bytes_of(&texture))),
+            },
         }
     }
 }

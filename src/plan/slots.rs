@@ -1,22 +1,24 @@
 //! Lets textures whose lifetimes do not overlap share memory.
 
-use super::{Step, Texture};
+use super::parts::{Plan, Texture};
 
-/// Gives each written texture a slot, and returns how many slots there are.
-pub fn assign(textures: &mut [Texture], steps: &[Step]) -> usize {
-    for (index, step) in steps.iter().enumerate() {
-        step.reads.iter().for_each(|&read| textures[read].last_reader = Some(index));
+/// Gives each written texture a slot.
+pub fn assign(plan: &mut Plan) {
+    for (index, step) in plan.steps.iter().enumerate() {
+        for &read in &step.reads {
+            plan.textures[read].last_reader = Some(index).filter(|_| !plan.is_delivered(read));
+        }
     }
     let mut occupants: Vec<usize> = Vec::new();
-    for (index, step) in steps.iter().enumerate() {
-        let new = &textures[step.writes];
+    for (index, written) in plan.steps.iter().enumerate().filter_map(|(index, step)| Some((index, step.writes?))) {
+        let new = &plan.textures[written];
         let is_free = |old: &Texture| {
-            (old.size, old.format) == (new.size, new.format) && old.last_reader.is_some_and(|last| last < index)
+            (old.size(), old.format) == (new.size(), new.format) && old.last_reader.is_some_and(|last| last < index)
         };
-        let slot = occupants.iter().position(|&occupant| is_free(&textures[occupant])).unwrap_or(occupants.len());
+        let slot = occupants.iter().position(|&occupant| is_free(&plan.textures[occupant])).unwrap_or(occupants.len());
         occupants.resize(occupants.len().max(slot + 1), 0);
-        occupants[slot] = step.writes;
-        textures[step.writes].slot = Some(slot);
+        occupants[slot] = written;
+        plan.textures[written].slot = Some(slot);
     }
-    occupants.len()
+    plan.slots = occupants.len();
 }

@@ -2,47 +2,66 @@
 
 use std::collections::BTreeSet;
 
-use super::{Step, Texture, format_for};
-use crate::graph::{Fragment, Graph, Label, Node, Output, Read, Tex, Work};
-use crate::image::{HALF_MAX, Sample};
-use crate::shader::{ANYWHERE, Call, Composer, Operand, Origin, PixelFunction, Resource, Shader, TextureRef};
+use super::parts::{Plan, Step, Texture};
+use crate::graph::{Access, Delivery, Format, Fragment, Graph, Label, Node, Read, Reduction, Tex, Traits, Work};
+use crate::pixels::{HALF_MAX, Layout, Sample};
+use crate::shader::{
+    ANYWHERE, Call, Composer, Operand, Origin, PixelFunction, Resource, Shader, TextureRef, counting_source,
+};
 use crate::text;
 
-pub fn build(graph: &Graph, stored: &[bool], output: &Output) -> (Vec<Texture>, Vec<Step>) {
-    let mut builder =
-        Builder { nodes: &graph.nodes, wraps: graph.wraps, texture_of: vec![None; stored.len()], textures: Vec::new() };
+/// A plan whose textures have no slots yet.
+pub fn build(graph: Graph, stored: &[bool]) -> Plan {
+    let places = vec![None; stored.len()];
+    let mut builder = Builder {
+        nodes: &graph.nodes,
+        wraps: graph.wraps(),
+        texture_of: places.clone(),
+        textures: Vec::new(),
+        reduction_of: places,
+        reductions: Vec::new(),
+    };
     let mut steps = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
-        let is_input = matches!(node.work, Work::Input(_));
-        if !is_input && !stored[index] {
-            continue;
-        }
-        let format = node.format.unwrap_or_else(|| format_for(&node.traits, output.sample));
-        let sample = match node.work {
-            Work::Input(sample) => sample,
-            _ if index == output.tex.0 => output.sample,
-            _ => format.sample(),
+        let format = node.format.unwrap_or_else(|| format_for(&node.traits));
+        let (sample, name) = match node.work {
+            Work::Input(sample) => (sample, node.name.clone().unwrap_or_default()),
+            _ if stored[index] => {
+                let sample = node.sink_sample.unwrap_or(format.sample());
+                let (step, name) = builder.step(index, sample);
+                steps.push(step);
+                (sample, name)
+            }
+            _ => continue,
         };
-        let mut name = node.name.clone();
-        if !is_input {
-            let (step, texture_name) = builder.step(index, sample);
-            name = Some(texture_name);
-            steps.push(step);
+        if node.has_pixels {
+            let channels =
+                if node.sink_sample.is_some() { node.channels() } else { node.channels().min(format.channels()) };
+            let name = text::unused(&name, |name| builder.textures.iter().any(|texture| texture.name == name));
+            let layout = Layout { size: node.traits.size, channels, sample };
+            builder.texture_of[index] = Some(builder.textures.len());
+            builder.textures.push(Texture { name, format, layout, slot: None, last_reader: None });
         }
-        builder.texture_of[index] = Some(builder.textures.len());
-        let name =
-            text::unused(&name.unwrap_or_default(), |name| builder.textures.iter().any(|texture| texture.name == name));
-        builder.textures.push(Texture {
-            name,
-            size: node.traits.size,
-            format,
-            sample,
-            opaque: node.traits.opaque,
-            slot: None,
-            last_reader: None,
-        });
     }
-    (builder.textures, steps)
+    let Builder { texture_of, textures, reductions, .. } = builder;
+    let with_texture = |delivery: Delivery| {
+        let texture = texture_of[delivery.tex.0].expect("a sink gets a texture");
+        (delivery, texture)
+    };
+    Plan {
+        input_count: graph.nodes.iter().take_while(|node| matches!(node.work, Work::Input(_))).count(),
+        reductions,
+        deliveries: graph.deliveries.into_iter().map(with_texture).collect(),
+        consulted: graph.consulted,
+        slots: 0,
+        textures,
+        steps,
+    }
+}
+
+/// The cheapest format that loses nothing that a sink can show.
+fn format_for(traits: &Traits) -> Format {
+    Format::holding(if traits.needs_float_range { Sample::F32 } else { Sample::F16 }, traits.channels())
 }
 
 struct Builder<'a> {
@@ -51,6 +70,9 @@ struct Builder<'a> {
     /// The texture of each node that has one so far.
     texture_of: Vec<Option<usize>>,
     textures: Vec<Texture>,
+    /// The same for reductions.
+    reduction_of: Vec<Option<usize>>,
+    reductions: Vec<Reduction>,
 }
 
 /// A step's shader in the making, and the nodes in it.
@@ -61,11 +83,12 @@ struct Contents {
 
 impl Builder<'_> {
     /// The step that stores node `root` as samples of a type, and a name for its texture.
-    fn step(&self, root: usize, sample: Sample) -> (Step, String) {
-        let mut contents = Contents { composer: Composer::new(self.wraps), nodes: BTreeSet::new() };
-        let shader = if let Work::Fragment(fragment) = &self.nodes[root].work {
+    fn step(&mut self, root: usize, sample: Sample) -> (Step, String) {
+        let (nodes, mut contents) =
+            (self.nodes, Contents { composer: Composer::new(self.wraps), nodes: BTreeSet::new() });
+        let shader = if let Work::Fragment(fragment) = &nodes[root].work {
             contents.nodes.insert(root);
-            self.fragment_shader(&self.nodes[root], fragment, sample)
+            self.fragment_shader(root, fragment, sample)
         } else {
             let traits = &self.nodes[root].traits;
             let limit = match sample {
@@ -81,40 +104,64 @@ impl Builder<'_> {
 
         let inside = || contents.nodes.iter().map(|&index| &self.nodes[index]);
         let labels: Vec<&Label> = inside().filter_map(|node| node.label.as_ref()).collect();
-        let (name, effect) = labels.last().map_or(("convert", "convert"), |label| (&label.name, label.effect));
+        let (name, effect) =
+            labels.last().map_or((if nodes[root].has_pixels { "convert" } else { "measure" }, "convert"), |label| {
+                (&label.name, label.effect)
+            });
         let last_pass = inside().rposition(|node| node.label.is_some()).unwrap_or(0);
         let texture_name = inside().skip(last_pass).find_map(|node| node.name.clone()).unwrap_or_else(|| name.into());
         let mut reads = Vec::new();
         for texture in inside()
             .flat_map(|node| &node.reads)
-            .filter(|read| !contents.nodes.contains(&read.tex().0))
-            .filter_map(|read| self.texture_of[read.tex().0])
+            .filter(|read| !contents.nodes.contains(&read.tex.0))
+            .filter_map(|read| self.texture_of[read.tex.0])
         {
             if !reads.contains(&texture) {
                 reads.push(texture);
             }
         }
         let merged = labels.iter().map(|label| label.name.clone()).collect();
-        (Step { name: name.into(), effect, merged, reads, writes: self.textures.len(), shader }, texture_name)
+        let values = inside().flat_map(|node| &node.reads).filter(|read| matches!(read.access, Access::Value(_)));
+        let uses = values.filter_map(|read| self.reduction_of[read.tex.0]).collect();
+        let writes = nodes[root].has_pixels.then_some(self.textures.len());
+        (Step { name: name.into(), effect, merged, reads, writes, uses, shader }, texture_name)
+    }
+
+    /// Gives a number to the reduction that a node feeds, if it feeds one.
+    fn number_reduction(&mut self, node: usize) -> Option<usize> {
+        self.reductions.push(self.nodes[node].reduction.clone()?);
+        self.reduction_of[node] = Some(self.reductions.len() - 1);
+        self.reduction_of[node]
     }
 
     /// Composes the function that computes node `root` at any pixel.
-    fn function(&self, root: usize, limit: Option<f32>, is_main: bool, contents: &mut Contents) -> Origin {
+    fn function(&mut self, root: usize, limit: Option<f32>, is_main: bool, contents: &mut Contents) -> Origin {
         let members = self.members(root);
         let mut calls = Vec::new();
-        for node in members.iter().map(|&index| &self.nodes[index]) {
+        for &index in &members {
+            let node = &self.nodes[index];
             let Work::Kernel(kernel) = &node.work else { unreachable!("all else is a texture") };
-            let (footprint, channels) = (node.footprint.filter(|_| is_main), node.channels());
-            let mut call = Call { kernel, operands: Vec::new(), around: Vec::new(), footprint, channels };
-            for &read in &node.reads {
-                match (read, self.declare(read.tex(), &mut contents.composer)) {
-                    (Read::Pixel(_), Some(texture)) => call.operands.push(Operand::Texture(texture)),
-                    (Read::Pixel(Tex(input)), None) => {
-                        call.operands.push(Operand::Call(members.range(..input).count()))
+            let mut call = Call {
+                kernel,
+                operands: Vec::new(),
+                around: Vec::new(),
+                values: Vec::new(),
+                tally: self.number_reduction(index),
+                footprint: node.footprint.filter(|_| is_main),
+                channels: node.channels(),
+            };
+            for Read { tex, access } in &node.reads {
+                match (access, self.declare(*tex, &mut contents.composer)) {
+                    (Access::Pixel, Some(texture)) => call.operands.push(Operand::Texture(texture)),
+                    (Access::Pixel, None) => call.operands.push(Operand::Call(members.range(..tex.0).count())),
+                    (Access::Around { name, reach }, Some(texture)) => {
+                        call.around.push((name, Origin::Texture(texture), *reach))
                     }
-                    (Read::Around(_, reach), Some(texture)) => call.around.push((Origin::Texture(texture), reach)),
-                    (Read::Around(Tex(input), reach), None) => {
-                        call.around.push((self.function(input, None, false, contents), reach))
+                    (Access::Around { name, reach }, None) => {
+                        call.around.push((name, self.function(tex.0, None, false, contents), *reach))
+                    }
+                    (Access::Value(name), _) => {
+                        call.values.push((name, self.reduction_of[tex.0].expect("it ran before")))
                     }
                 }
             }
@@ -130,7 +177,7 @@ impl Builder<'_> {
         let mut pending = vec![root];
         while let Some(index) = pending.pop() {
             for read in &self.nodes[index].reads {
-                if let Read::Pixel(Tex(input)) = *read
+                if let Read { tex: Tex(input), access: Access::Pixel } = *read
                     && self.texture_of[input].is_none()
                     && members.insert(input)
                 {
@@ -149,14 +196,13 @@ impl Builder<'_> {
     }
 
     fn reference(&self, index: usize) -> TextureRef {
-        TextureRef { index, size: self.textures[index].size, channels: self.textures[index].channels() }
+        TextureRef { index, size: self.textures[index].size(), channels: self.textures[index].channels() }
     }
 
-    fn fragment_shader(&self, node: &Node, fragment: &Fragment, sample: Sample) -> Shader {
+    fn fragment_shader(&mut self, index: usize, fragment: &Fragment, sample: Sample) -> Shader {
+        let (node, tally) = (&self.nodes[index], self.number_reduction(index).expect("it counts its bad pixels"));
         let textures = || {
-            node.reads
-                .iter()
-                .map(|read| self.texture_of[read.tex().0].expect("a fragment shader's inputs are textures"))
+            node.reads.iter().map(|read| self.texture_of[read.tex.0].expect("a fragment shader's inputs are textures"))
         };
         let bound = fragment
             .textures
@@ -165,8 +211,11 @@ impl Builder<'_> {
             .filter_map(|(name, texture)| Some((name.clone()?, Resource::Texture(self.reference(texture)))));
         let reads = textures().map(|texture| (Origin::Texture(texture), ANYWHERE)).collect();
         Shader {
-            source: fragment.source.to_string(),
-            bindings: bound.chain(fragment.resources.iter().cloned()).collect(),
+            source: format!("{}\n{}", fragment.source, counting_source(tally)),
+            bindings: bound
+                .chain(fragment.resources.iter().cloned())
+                .chain([("postfx_bins".into(), Resource::Bins)])
+                .collect(),
             functions: vec![PixelFunction {
                 name: fragment.entry.clone(),
                 size: node.traits.size,
@@ -174,6 +223,7 @@ impl Builder<'_> {
                 reads,
             }],
             footprint: None,
+            tallies: vec![tally],
             has_foreign_code: true,
             fragment_limit: (sample == Sample::F16).then_some(HALF_MAX),
             is_fragment: true,

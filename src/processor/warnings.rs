@@ -1,28 +1,64 @@
-//! What is wrong with a frame, but not wrong enough to stop it.
+//! What is wrong with a result, but not wrong enough to stop it.
 
-use crate::chain::Chain;
+use super::metering::Findings;
+use crate::chain::{Chain, Sink};
 use crate::effects::Role;
+use crate::graph::{Bin, Delivery, Purpose};
 use crate::image::{Coverage, Header};
 use crate::plan::Plan;
 use crate::text;
 
-pub fn of(chain: &Chain, plan: &Plan, sources: &[Header], metered_gain: f32) -> Vec<String> {
-    let mut warnings: Vec<String> = repairs(chain, sources).collect();
-    warnings.extend(sources.iter().flat_map(|source| &source.warnings).chain(&plan.warnings).cloned());
-    warnings.extend(unused_alpha(&sources[0]));
-    warnings.extend(second_tone_map(chain, sources));
-    warnings.extend(clipping(plan, sources, metered_gain));
-    warnings
+/// An input that a result was made from: whether it is the source, its name, and its header.
+pub type ReadInput<'a> = (bool, &'a str, &'a Header);
+
+/// Pixels of NaN or infinity that were repaired in one input, or after one shader.
+pub struct Repair {
+    /// Where they were found, as a message puts it.
+    origin: String,
+    pub count: u64,
+    pub places: Vec<[i64; 2]>,
 }
 
-fn repairs(chain: &Chain, sources: &[Header]) -> impl Iterator<Item = String> {
-    chain.textures().zip(sources).enumerate().filter_map(|(index, (name, Header { survey, .. }))| {
-        let [x, y] = survey.repaired_at.first()?;
-        let place = if index == 0 { String::new() } else { format!(" in `{name}`") };
-        let first = if survey.repaired == 1 { "at" } else { "the first at" };
-        let pixels = text::count(survey.repaired as usize, "pixel");
-        Some(format!("repaired {pixels} of NaN or infinity{place}, {first} ({x}, {y})"))
-    })
+pub fn repairs(
+    inputs: &[ReadInput],
+    source: &Header,
+    plan: &Plan,
+    reductions: &[usize],
+    findings: &Findings,
+) -> Vec<Repair> {
+    let in_inputs = inputs.iter().map(|(is_source, name, Header { survey, .. })| {
+        let origin = if *is_source { String::new() } else { format!(" in `{name}`") };
+        Repair { origin, count: survey.repaired, places: survey.repaired_at.clone() }
+    });
+    let after_shaders = reductions.iter().filter_map(|&reduction| {
+        let Purpose::BadPixels { pass, window } = &plan.reductions[reduction].purpose else { return None };
+        let (Bin { count, first, .. }, width) = (findings.bad_pixels[reduction], window.size.width as i64);
+        let corner = [source.display_window.x + window.x, source.display_window.y + window.y];
+        let places = vec![[corner[0] + i64::from(first) % width, corner[1] + i64::from(first) / width]];
+        Some(Repair { origin: format!(" that pass `{pass}` gave"), count, places })
+    });
+    in_inputs.chain(after_shaders).filter(|repair| repair.count > 0).collect()
+}
+
+pub fn of(
+    chain: &Chain,
+    sink: &Sink,
+    delivery: &Delivery,
+    source: &Header,
+    inputs: &[ReadInput],
+    repairs: &[Repair],
+    findings: &Findings,
+) -> Vec<String> {
+    let repaired = |Repair { origin, count, places }: &Repair| {
+        let ([x, y], first) = (places[0], if *count == 1 { "at" } else { "the first at" });
+        format!("repaired {} of NaN or infinity{origin}, {first} ({x}, {y})", text::count(*count as usize, "pixel"))
+    };
+    let mut warnings: Vec<String> = repairs.iter().map(repaired).collect();
+    warnings.extend(inputs.iter().flat_map(|(.., header)| &header.warnings).chain(&delivery.warnings).cloned());
+    warnings.extend(unused_alpha(source));
+    warnings.extend(second_tone_map(chain, sink, source));
+    warnings.extend(clipping(delivery, source, findings));
+    warnings
 }
 
 fn unused_alpha(source: &Header) -> Option<String> {
@@ -33,22 +69,22 @@ fn unused_alpha(source: &Header) -> Option<String> {
     })
 }
 
-fn second_tone_map(chain: &Chain, sources: &[Header]) -> Option<String> {
-    let source = &sources[0];
-    let pass = chain.passes.iter().find(|pass| pass.role == Role::ToneMap && !pass.is_skipped(source.is_finished()))?;
+fn second_tone_map(chain: &Chain, sink: &Sink, source: &Header) -> Option<String> {
+    let made = chain.lineage(&sink.texture);
+    let mut passes =
+        chain.passes.iter().filter(|pass| made.contains(&*pass.writes) && !pass.is_skipped(source.is_finished()));
+    let pass = passes.find(|pass| pass.role == Role::ToneMap)?;
     source.color.display_light.then(|| {
         format!("it is tagged as already tone-mapped, and `{}` maps it again; use the original render, or give that pass when = \"scene\"", pass.name)
     })
 }
 
 /// Says where highlights are first cut off, if the source has any that are.
-fn clipping(plan: &Plan, sources: &[Header], metered_gain: f32) -> Option<String> {
+fn clipping(delivery: &Delivery, source: &Header, findings: &Findings) -> Option<String> {
     /// Less than this over the top is under half a code.
     const SLACK: f64 = 1.004;
-    plan.clips.iter().find_map(|clip| {
-        let peak = f64::from(sources[0].survey.peak)
-            * clip.headroom.gain
-            * if clip.headroom.metered { metered_gain.into() } else { 1.0 };
+    delivery.clips.iter().find_map(|clip| {
+        let peak = f64::from(source.survey.peak) * findings.gain(&clip.headroom);
         let place = clip.pass.as_ref().map_or("in the output".into(), |pass| format!("at pass `{pass}`"));
         (peak > SLACK).then(|| {
             format!(

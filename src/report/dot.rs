@@ -36,7 +36,14 @@ impl PlanReport {
             for read in &step.reads {
                 let _ = writeln!(dot, "  texture{} -> step{index};", texture(read));
             }
-            let _ = writeln!(dot, "  step{index} -> texture{};", texture(&step.writes));
+            let _ = match step.format {
+                Some(_) => writeln!(dot, "  step{index} -> texture{};", texture(&step.writes)),
+                None => writeln!(
+                    dot,
+                    "  bins{index} [shape=note, label={}];\n  step{index} -> bins{index};",
+                    label([&step.writes])
+                ),
+            };
         }
         dot + "}\n"
     }

@@ -1,5 +1,6 @@
 //! What a run did, file by file.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
@@ -22,7 +23,7 @@ pub enum Status {
     Failed,
 }
 
-/// One input and its output.
+/// One output, and the input that it is made from.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct FileReport {
     /// The input's path.
@@ -53,9 +54,12 @@ pub struct FileReport {
     pub repaired_pixels: u64,
     /// Where the first few of them are.
     pub repaired_at: Vec<[i64; 2]>,
-    /// The exposure that `auto_exposure` used, in stops.
+    /// The exposure that the first `auto_exposure` pass used, in stops.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ev: Option<f64>,
+    /// That of each such pass by its name, if there are several.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub evs: BTreeMap<String, f64>,
     /// `gpu` or `cpu`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<&'static str>,
@@ -74,7 +78,7 @@ pub struct RunReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ev: Option<f64>,
     pub(crate) memory: &'static MemoryBudget,
-    /// In the order of the inputs.
+    /// In the order of the inputs, and for each in the order of its outputs.
     pub files: Vec<FileReport>,
 }
 
@@ -97,10 +101,17 @@ impl fmt::Display for RunReport {
         self.device_ms
             .iter()
             .try_for_each(|time| writeln!(f, "{time:.3} ms a frame on the device, with any compiling and transfers"))?;
-        self.ev
-            .iter()
-            .try_for_each(|ev| writeln!(f, "auto exposure: {ev:+} EV; pin it with --set auto_exposure.ev={ev}"))?;
-        if let [file @ FileReport { input, output, layer, status: Status::Written, .. }] = &self.files[..] {
+        let several =
+            self.files.first().map(|file| &file.evs).filter(|first| self.files.iter().all(|file| file.evs == **first));
+        let evs =
+            several.filter(|evs| !evs.is_empty()).cloned().or(self.ev.map(|ev| [("auto_exposure".into(), ev)].into()));
+        for (pass, ev) in evs.unwrap_or_default() {
+            writeln!(f, "auto exposure: {ev:+} EV; pin it with --set {}.ev={ev}", printable(&pass))?;
+        }
+        let is_one_frame = self.files.iter().all(|file| file.input == self.files[0].input);
+        for file @ FileReport { input, output, layer, .. } in
+            self.files.iter().filter(|file| is_one_frame && file.status == Status::Written)
+        {
             let layer = layer.as_ref().map_or(String::new(), |layer| format!("layer {layer}, "));
             let sourced = |what: &Option<String>, from: Option<&str>| {
                 format!("{}: {}", what.as_deref().unwrap_or_default(), from.unwrap_or_default())

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use super::{PlanReport, StepReport};
+use super::PlanReport;
+use super::plan::StepReport;
 use crate::text::{count, printable};
 
 fn bytes(bytes: u64) -> String {
@@ -61,8 +62,8 @@ impl PlanReport {
                 step.reads.join(", "),
                 step.writes.clone(),
                 step.size.to_string(),
-                step.format.to_string(),
-                step.slot.unwrap_or_default().to_string(),
+                step.format.map_or("bins".into(), |format| format.to_string()),
+                step.slot.map_or("-".into(), |slot| slot.to_string()),
                 bytes(step.bytes),
                 format!("{:.3}", step.time_ms.unwrap_or_default()),
                 format!("{:.1}", step.effective_gbps.unwrap_or_default()),

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use super::kernel::Literal;
-use super::{Footprint, Kernel, Origin, PixelFunction, Resource, Shader, TextureRef, namespace};
-use crate::image::Size;
-
-const SHARED: &str = include_str!("../../shaders/common/step.wgsl");
+use super::kernel::{Literal, wgsl};
+use super::resource::{Resource, TextureRef};
+use super::step::{Footprint, Origin, PixelFunction, Shader};
+use super::{Kernel, namespace};
+use crate::pixels::Size;
 
 /// A value that a kernel takes at its own pixel.
 #[derive(Clone, Copy)]
@@ -20,11 +20,15 @@ pub enum Operand {
 pub struct Call<'a> {
     pub kernel: &'a Kernel,
     pub operands: Vec<Operand>,
-    /// What `fetch` and `fetch_second` read, and their reach in rows.
-    pub around: Vec<(Origin, usize)>,
-    /// That of `fetch`, if the call is made only at the step's own pixel.
+    /// For each input that it reads at other pixels: the function's name, what it reads, and its reach in rows.
+    pub around: Vec<(&'a str, Origin, usize)>,
+    /// For each reduction whose value it uses: the function's name, and the reduction's number.
+    pub values: Vec<(&'a str, usize)>,
+    /// The reduction that it feeds.
+    pub tally: Option<usize>,
+    /// That of its first read at other pixels, if the call is made only at the step's own pixel.
     pub footprint: Option<Footprint>,
-    /// 1 if only red is of use, 3 if it is opaque, else 4.
+    /// How many channels of its result are of use, from 0 for a reduction to 4.
     pub channels: usize,
 }
 
@@ -35,6 +39,9 @@ pub struct Composer {
     functions: Vec<PixelFunction>,
     textures: Vec<(usize, Size)>,
     footprint: Option<Footprint>,
+    tallies: Vec<usize>,
+    /// How many of the frame's values the shader must declare.
+    values: usize,
     has_foreign_code: bool,
     kernels: usize,
     /// Whether `fetch` reads past the left edge from the right, and the other way round.
@@ -85,9 +92,12 @@ impl Composer {
                     }
                 };
             }
-            reads.extend(&call.around);
+            reads.extend(call.around.iter().map(|&(_, origin, reach)| (origin, reach)));
             let color = format!("{}{}({arguments}pixel)", self.instantiate(call, size), call.kernel.entry);
-            let _ = writeln!(body, "    let color{index} = {};", with_alpha(color, call.channels < 4));
+            let _ = match call.channels {
+                0 => writeln!(body, "    {color};\n    let color{index} = vec4f();"),
+                channels => writeln!(body, "    let color{index} = {};", with_alpha(color, channels < 4)),
+            };
         }
         let last = calls.len() - 1;
         let result =
@@ -101,36 +111,40 @@ impl Composer {
     /// Adds a copy of a kernel in a namespace of its own, and returns that namespace's prefix.
     fn instantiate(&mut self, call: &Call, size: Size) -> String {
         let Kernel { source, params, resources, .. } = call.kernel;
-        let mut provided = vec![("output_size", format!("const output_size = {};", vector(size)))];
+        let mut provided = vec![("output_size".to_string(), format!("const output_size = {};", vector(size)))];
         if !params.is_empty() {
             let members: String = params.iter().map(|(name, kind, _)| format!("{name}: {kind}, ")).collect();
             let values: String = params.iter().map(|(.., value)| format!("{value}, ")).collect();
             // Not `const`, which would make an error of a division by zero in a branch that is never taken.
-            provided.push(("params", format!("struct Params {{ {members}}}\nvar<private> params = Params({values});")));
+            provided.push((
+                "params".into(),
+                format!("struct Params {{ {members}}}\nvar<private> params = Params({values});"),
+            ));
         }
         let prefix = format!("pass{}_", self.kernels);
         self.kernels += 1;
         self.has_foreign_code |= call.kernel.is_foreign;
-        for (&(origin, _), (fetch, fetch_size)) in
-            call.around.iter().zip([("fetch", "fetch_size"), ("fetch_second", "fetch_second_size")])
-        {
-            let (read, size) = self.reader(origin);
-            let size = vector(size);
-            let is_tiled = fetch == "fetch" && call.footprint.is_some() && self.footprint.is_none();
+        for (index, &(fetch, origin, _)) in call.around.iter().enumerate() {
+            let is_tiled = index == 0 && call.footprint.is_some() && self.footprint.is_none();
             let own = format!("{prefix}{fetch}");
             let (defined, used) = if is_tiled { ("fetch_untiled", "fetch_tiled") } else { (&*own, &*own) };
             self.footprint = self.footprint.or(call.footprint);
-            let pixel = if self.wraps { format!("wrapped(pixel, {size}.x)") } else { "pixel".into() };
-            let _ = writeln!(
-                self.source,
-                "fn {defined}(pixel: vec2i) -> vec4f {{ return {read}(clamp({pixel}, vec2i(0), {size} - 1)); }}"
-            );
-            provided.push((fetch, format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return {used}(pixel); }}")));
-            provided.push((fetch_size, format!("const {fetch_size} = {size};")));
+            let size = vector(self.define_fetch(defined, origin));
+            provided.push((fetch.into(), format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return {used}(pixel); }}")));
+            provided.push((format!("{fetch}_size"), format!("const {fetch}_size = {size};")));
+        }
+        for &(name, reduction) in &call.values {
+            self.values = self.values.max(reduction + 1);
+            provided.push((name.into(), format!("fn {name}() -> vec4f {{ return frame.values[{reduction}]; }}")));
+        }
+        if let Some(reduction) = call.tally {
+            self.tallies.push(reduction);
+            let body = format!("postfx_tally{reduction}(bin, value, pixel);");
+            provided.push(("tally".into(), format!("fn tally(bin: i32, value: f32, pixel: vec2i) {{ {body} }}")));
         }
         let own = namespace::declared(source);
         let provided: Vec<_> =
-            provided.into_iter().filter(|(name, _)| !own.contains(name)).map(|(_, text)| text).collect();
+            provided.into_iter().filter(|(name, _)| !own.contains(&**name)).map(|(_, text)| text).collect();
         let prefix = prefix + "own_";
         let _ =
             writeln!(self.source, "{}", namespace::prefixed(&format!("{}\n{source}", provided.join("\n")), &prefix));
@@ -138,26 +152,37 @@ impl Composer {
         prefix
     }
 
-    /// The function that gives an origin's pixels, and its size.
-    fn reader(&self, origin: Origin) -> (String, Size) {
-        match origin {
-            Origin::Function(index) => (self.functions[index].name.clone(), self.functions[index].size),
+    /// Defines a function that reads an origin at any pixel, and gives the origin's size.
+    fn define_fetch(&mut self, name: &str, origin: Origin) -> Size {
+        let (read, size, channels) = match origin {
+            Origin::Function(index) => {
+                let PixelFunction { name, size, channels, .. } = &self.functions[index];
+                (name.clone(), *size, if *channels == 1 { ".rrra" } else { "" })
+            }
             Origin::Texture(index) => {
                 let (_, size) =
                     self.textures.iter().find(|texture| texture.0 == index).expect("the texture was declared");
-                (format!("load{index}"), *size)
+                (format!("load{index}"), *size, "")
             }
-        }
+        };
+        let sides = vector(size);
+        let pixel = if self.wraps { format!("wrapped(pixel, {sides}.x)") } else { "pixel".into() };
+        let body = format!("return {read}(clamp({pixel}, vec2i(0), {sides} - 1)){channels};");
+        let _ = writeln!(self.source, "fn {name}(pixel: vec2i) -> vec4f {{ {body} }}");
+        size
     }
 
     pub fn finish(mut self) -> Shader {
         self.bindings.push(("frame".into(), Resource::Frame));
-        let Self { source, bindings, functions, footprint, has_foreign_code, .. } = self;
+        self.bindings.extend((!self.tallies.is_empty()).then(|| ("postfx_bins".into(), Resource::Bins)));
+        let Self { source, bindings, functions, footprint, tallies, values, has_foreign_code, .. } = self;
+        let source = format!("{source}const FRAME_VALUES = {};\n{}", values.max(1), wgsl!("common/step"));
         Shader {
-            source: source + SHARED,
+            source,
             bindings,
             functions,
             footprint,
+            tallies,
             has_foreign_code,
             fragment_limit: None,
             is_fragment: false,

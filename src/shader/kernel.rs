@@ -2,15 +2,28 @@
 
 use std::sync::Arc;
 
-use super::{Resource, Table};
+use super::resource::{Resource, Table};
 use crate::color::Matrix;
+use crate::named::Named;
+
+/// The text of a file under `shaders/`.
+macro_rules! wgsl {
+    ($path:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $path, ".wgsl"))
+    };
+}
+pub(crate) use wgsl;
+
+/// The usual name of the function with which a kernel reads other pixels.
+pub const FETCH: &str = "fetch";
 
 /// WGSL that defines `fn effect`, which takes a `vec4f` for each input that it reads at its own pixel, then
 /// `pixel: vec2i`, and returns a `vec4f`.
 ///
-/// It may use `params`, `output_size`, `frame`, and if it reads around its pixel `fetch(pixel)` and `fetch_size`,
-/// with `fetch_second` for a second such input.
-#[derive(Clone, Debug)]
+/// It may use `params`, `output_size` and `frame`. Its node gives it more, by name: `NAME(pixel)` and `NAME_size` for
+/// each input that it reads at other pixels, `NAME()` for the value of each reduction that it uses, and
+/// `tally(bin, value, pixel)` if it feeds one. A kernel that only feeds a reduction returns nothing.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Kernel {
     pub(super) source: String,
     pub(super) is_foreign: bool,
@@ -55,6 +68,16 @@ impl Kernel {
     pub fn with<T: Literal>(mut self, name: &'static str, value: T) -> Self {
         self.params.push((name, T::TYPE, value.wgsl()));
         self
+    }
+
+    /// Adds a member to `params` that holds one value of an enum, and a constant for each, named in upper case.
+    #[must_use]
+    pub fn choice<T: Named + PartialEq>(mut self, name: &'static str, value: T) -> Self {
+        let number = |value: T| T::NAMED.iter().position(|(_, known)| *known == value).expect("it has a name") as i32;
+        for &(name, value) in T::NAMED {
+            self.source += &format!("\nconst {} = {};", name.to_uppercase(), number(value));
+        }
+        self.with(name, number(value))
     }
 
     /// Binds a global that the source declares.

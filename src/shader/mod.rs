@@ -1,157 +1,18 @@
-//! The WGSL of one step, and what it must be bound to. Both devices run exactly this.
+//! Joins kernels into the WGSL of each step. Both devices run exactly that text.
 
 mod compose;
 mod depth;
+mod fragment;
 mod kernel;
 mod namespace;
-
-use std::sync::Arc;
-
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+mod resource;
+mod step;
 
 pub use compose::{Call, Composer, Operand};
 pub use depth::too_deep_at;
-pub use kernel::Kernel;
+pub use fragment::counting_source;
+pub(crate) use kernel::wgsl;
+pub use kernel::{FETCH, Kernel};
 pub use namespace::{declared, has_attribute, mentions, without_directives};
-
-use crate::image::{Pixels, Size};
-use crate::{Error, Result};
-
-/// The reach of a read that may land on any row.
-pub const ANYWHERE: usize = usize::MAX / 4;
-
-/// A lookup table of 32-bit floats. The slices of a 3D table lie one under another.
-#[derive(Debug)]
-pub struct Table {
-    pub pixels: Pixels,
-    /// `None` for a 2D table.
-    pub slices: Option<usize>,
-}
-
-/// A texture of the plan.
-#[derive(Clone, Copy, Debug)]
-pub struct TextureRef {
-    pub index: usize,
-    pub size: Size,
-    /// 1 for a lone value, 3 if it is opaque, else 4.
-    pub channels: usize,
-}
-
-/// What a shader's global variable is bound to.
-#[derive(Clone, Debug)]
-pub enum Resource {
-    Texture(TextureRef),
-    Table(Arc<Table>),
-    /// The words of a uniform buffer that never changes.
-    Uniform(Vec<u32>),
-    /// A uniform buffer of [`FrameValues`].
-    Frame,
-    /// A sampler that clamps to the edge.
-    Sampler {
-        bilinear: bool,
-    },
-}
-
-/// What changes from frame to frame without the shaders being compiled again. `step.wgsl` mirrors it.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct FrameValues {
-    pub number: i32,
-    /// The factor that metering chose.
-    pub gain: f32,
-}
-
-/// Where a function gets pixels from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// A texture of the plan.
-    Texture(usize),
-    /// An earlier function of the same shader.
-    Function(usize),
-}
-
-/// The square of texels that a filter with many taps reads, which a device may fetch once for many pixels.
-#[derive(Clone, Copy, Debug)]
-pub struct Footprint {
-    /// How many half texels lie under a pixel along each axis: 4 when halving and 1 when doubling.
-    pub half_texels: i32,
-    /// How many texels past those it reads, on every side.
-    pub reach: usize,
-}
-
-/// A WGSL function from a pixel's coordinates to its colour.
-#[derive(Clone, Debug)]
-pub struct PixelFunction {
-    pub name: String,
-    pub size: Size,
-    /// 1 if only red is of use, 3 if it is opaque, else 4.
-    pub channels: usize,
-    /// What it reads, and how many rows away from the place under its own pixel.
-    pub reads: Vec<(Origin, usize)>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Shader {
-    pub source: String,
-    /// Global variables by name. Each takes its place in this list as its binding in group 0.
-    pub bindings: Vec<(String, Resource)>,
-    /// The last gives the step's result. The others are work folded into reads, which a device may cache.
-    pub functions: Vec<PixelFunction>,
-    /// If there is one, that filter reads through `fetch_tiled`, which the device builds on `fetch_untiled`.
-    pub footprint: Option<Footprint>,
-    /// Whether any of it comes from a user or from OpenColorIO.
-    pub has_foreign_code: bool,
-    /// The largest finite value that a fragment shader's target holds, if a float may exceed it.
-    pub fragment_limit: Option<f32>,
-    /// Whether the last function is a user's `@fragment` entry point.
-    pub is_fragment: bool,
-}
-
-/// A shader that naga has parsed and accepted.
-pub struct Parsed {
-    pub module: naga::Module,
-    pub info: ModuleInfo,
-}
-
-impl Shader {
-    pub fn main(&self) -> &PixelFunction {
-        self.functions.last().expect("a shader has a function")
-    }
-
-    /// Parses the source for a device that keeps no tiles.
-    pub fn parse(&self) -> Result<Parsed> {
-        self.parse_with(self.untiled())
-    }
-
-    /// What such a device appends.
-    pub fn untiled(&self) -> &'static str {
-        self.footprint.map_or("", |_| "fn fetch_tiled(pixel: vec2i) -> vec4f { return fetch_untiled(pixel); }")
-    }
-
-    /// Parses the source followed by `appendix`. Other bound globals take the places after our `bindings`, from the
-    /// last declared backwards, so the appendix's come first.
-    pub fn parse_with(&self, appendix: &str) -> Result<Parsed> {
-        let source = format!("{}\n{appendix}", self.source);
-        let mut module = naga::front::wgsl::parse_str(&source).map_err(|error| Error::new(error.message()))?;
-        let mut unbound = self.bindings.len() as u32..;
-        for (_, global) in module.global_variables.iter_mut().rev() {
-            let place = self.bindings.iter().position(|(name, _)| Some(name) == global.name.as_ref());
-            if place.is_some() || global.binding.is_some() {
-                let binding = place.map(|place| place as u32).or_else(|| unbound.next());
-                global.binding = binding.map(|binding| naga::ResourceBinding { group: 0, binding });
-            }
-        }
-        let info = validate(&module).map_err(|error| Error::new(causes(&error)))?;
-        Ok(Parsed { module, info })
-    }
-}
-
-pub fn validate(module: &naga::Module) -> Result<ModuleInfo, Box<naga::WithSpan<naga::valid::ValidationError>>> {
-    Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::LINEAR_INTERPOLATION)
-        .validate(module)
-}
-
-/// An error and all that led to it, on one line.
-pub fn causes(error: &dyn std::error::Error) -> String {
-    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
+pub use resource::{Resource, Table, TextureRef};
+pub use step::{ANYWHERE, Footprint, Origin, Parsed, PixelFunction, Shader, causes, validate};

@@ -8,8 +8,10 @@ use std::str::FromStr;
 use crate::chain::{Chain, InvalidChain, Override};
 use crate::color::Primaries;
 use crate::files::{refuse_harm, remove_abandoned};
-use crate::image::{Encode, FileFormat, ImageFile};
-use crate::processor::{Device, Frame, FrameFiles, Options, Processor};
+use crate::image::{Encode, FileFormat};
+use crate::pixels::Pool;
+use crate::processor::{Device, Options, Processor};
+use crate::source::Frame;
 use crate::{Error, Result};
 
 const MAX_TILES: usize = 256;
@@ -94,16 +96,15 @@ impl Sheet {
         conversion.encode = self.tiles[0].0.encode;
 
         let mut frames: Vec<(String, Frame)> = Vec::new();
-        let mut tiles = Vec::new();
+        let (mut tiles, pool) = (Vec::new(), Pool::default());
+        let processor_of = |chain| Processor::new(chain, device.clone(), options.clone()).with_pool(&pool);
         for (chain, label) in self.tiles {
             // Only a variation of `[inputs]` itself calls for reading again.
             let inputs = format!("{:?}", chain.inputs);
             if frames.last().is_none_or(|(known, _)| *known != inputs) {
-                let files = FrameFiles::open(&chain, ImageFile::open(input)?, None)?;
-                frames = vec![(inputs, files.read(&chain, &options.read)?)];
-                files.check_unchanged()?;
+                frames = vec![(inputs, Frame::open(&chain, input, None, &options.read, &pool)?.decoded(&pool)?)];
             }
-            let shown = frames[0].1.images[0].header.display_window.size;
+            let shown = frames[0].1.display_size();
             let side = tile_side.min(shown.width.max(shown.height));
             let resize =
                 Chain::parse(&format!("[[pass]]\neffect = 'resize'\nfit = [{side}, {side}]\ndesqueeze = true"), &[])
@@ -111,12 +112,12 @@ impl Sheet {
             let mut chain = chain.followed_by(resize);
             chain.encode =
                 Encode { depth: Some(16), primaries: Some(Primaries::REC709), alpha: Some(false), ..chain.encode };
-            let processor = Processor::new(chain, device.clone(), options.clone());
+            let processor = processor_of(chain);
             tiles.push((processor.run(&frames[0].1, FileFormat::Exr)?.image, label));
             // Planning may have opened more files.
             spare(&processor.chain)?;
         }
         let page = page::lay_out(&tiles, self.columns, options.read.max_pixels)?;
-        Processor::new(conversion, device.clone(), options.clone()).run(&page.into(), format)?.save(output)
+        processor_of(conversion).run(&page.into(), format)?.save(output)
     }
 }

@@ -4,7 +4,8 @@ use font8x8::UnicodeFonts;
 
 use crate::Result;
 use crate::color::ColorSpace;
-use crate::image::{Image, Size};
+use crate::image::Image;
+use crate::pixels::Size;
 
 /// The font's side, and the space around tiles and labels, in the font's own pixels.
 const GLYPH: usize = 8;

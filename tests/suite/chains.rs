@@ -42,7 +42,6 @@ fn each_error_of_the_graph() {
         ("copy writes='a' | copy | copy writes='a'", "error 8: two passes write `a`"),
         ("fxaa | exposure | tonemap", "error 2: `fxaa` works on encoded values"),
         ("blur space='encoded' | ocio", "error 2: `blur` works on encoded values"),
-        ("auto_exposure | auto_exposure", "error 4: only one pass"),
     ] {
         assert_finds(&toml(short), &[expected]);
     }

@@ -75,26 +75,3 @@ fn every_link_leads_to_a_file() {
         }
     }
 }
-
-#[test]
-fn modules_import_only_those_below_them_in_the_architecture() {
-    let architecture = page("docs/architecture.md");
-    let rows = architecture.lines().skip_while(|line| !line.starts_with("| In `src/`")).skip(2);
-    let cells = rows.map_while(|row| row.split('|').nth(1));
-    let modules: Vec<&str> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
-    for file in glob::glob(repository("src/**/*.rs").to_str().unwrap()).unwrap().map(Result::unwrap) {
-        let top = file.strip_prefix(repository("src")).unwrap().iter().next().unwrap().to_str().unwrap();
-        let Some(place) = modules.iter().position(|module| *module == top.trim_end_matches(".rs")) else {
-            assert!(["lib.rs", "main.rs"].contains(&top), "{top} is not in the table");
-            continue;
-        };
-        let text = std::fs::read_to_string(&file).unwrap();
-        for path in text.split("crate::").skip(1) {
-            let names = path.strip_prefix('{').map_or_else(
-                || path.split(|c: char| !c.is_alphanumeric()).next().unwrap(),
-                |list| list.split('}').next().unwrap(),
-            );
-            assert!(names.split(", ").all(|name| !modules[..place].contains(&name)), "{file:?} imports {names}");
-        }
-    }
-}

@@ -45,6 +45,10 @@ fn results(bodies: &[String], input: &Picture) -> Vec<Picture> {
 
 #[track_caller]
 fn assert_devices_agree(bodies: impl IntoIterator<Item = impl ToString>, tolerance: f64) {
+    if gpu().is_none() {
+        let test = std::thread::current();
+        return skip(&format!("{}, which holds the CPU engine against wgpu", test.name().unwrap_or("a test")));
+    }
     let bodies: Vec<String> = bodies.into_iter().map(|body| body.to_string()).collect();
     let mut random = fastrand::Rng::with_seed(30);
     for bodies in bodies.chunks(24) {
@@ -53,7 +57,7 @@ fn assert_devices_agree(bodies: impl IntoIterator<Item = impl ToString>, toleran
             [0.13, 0.37, 0.61, 0.83].map(|offset| (f64::from(random.u8(..64)) + offset) / 64.0)
         });
         let found = results(bodies, &input);
-        if let Some(index) = found[0].errors(&found[found.len() - 1]).position(|error| error > tolerance) {
+        if let Some(index) = found[0].errors(&found[1]).position(|error| error > tolerance) {
             panic!(
                 "{}\nwith {:?}: {:?} on the CPU, {:?} on wgpu",
                 bodies[index / 301],

@@ -8,6 +8,7 @@ mod chains;
 mod colour_tags;
 mod command_line;
 mod damage;
+mod data;
 mod documents;
 mod engine;
 mod exr_files;
@@ -15,14 +16,19 @@ mod exr_files;
 mod farm;
 mod filters;
 mod golden;
+mod imports;
+mod instruction_sets;
 mod looks;
 #[cfg(target_os = "linux")]
 mod memory;
 mod oracle;
 mod other_files;
+mod outputs;
 mod plans;
 mod properties;
+mod reductions;
 mod shaders;
+mod sources;
 #[cfg(unix)]
 mod streams;
 mod studio_files;

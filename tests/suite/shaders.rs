@@ -268,3 +268,23 @@ fn an_expression_too_deep_to_compile_is_refused_by_its_limit() {
     found.iter().for_each(|found| found.assert_near(&Picture::flat(2, 2, 250.0), 1e-6));
     checked(&format!("const table = array({});\n{}", ["-1.0"; 2000].join(", "), returning("c".into())), "").ok();
 }
+
+#[test]
+fn a_function_fetches_from_any_of_its_inputs_by_name() {
+    let folder = Folder::new();
+    let file = folder.write(
+        "mine.wgsl",
+        "fn effect(pixel: vec2i) -> vec4f {
+            let mirrored = vec2i(fetch_dim_size) - 1 - pixel;
+            return vec4f(fetch(pixel + 1).r, fetch_bright(pixel - vec2i(0, 9)).g, fetch_dim(mirrored).b, 1.0);
+        }",
+    );
+    let passes = "exposure name='bright' ev=1 | exposure name='dim' ev=-1 reads=['scene']";
+    let chain = format!("{passes} | shader file='{}' reads=['scene','bright','dim']", file.display());
+    let input = Picture::random(21, 400, 8);
+    let expected = Picture::new(21, 400, |x, y| {
+        let (x, y) = (x as isize, y as isize);
+        [input.at(x + 1, y + 1)[0], 2.0 * input.at(x, y - 9)[1], 0.5 * input.at(20 - x, 399 - y)[2], 1.0]
+    });
+    light(&chain, &input.linear()).iter().for_each(|found| found.assert_near(&expected, 1e-6));
+}

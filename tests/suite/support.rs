@@ -222,6 +222,16 @@ pub fn gpu() -> Option<Device> {
     GPU.clone()
 }
 
+/// The values of `--device` that can run here.
+pub fn device_names() -> impl Iterator<Item = &'static str> {
+    ["cpu"].into_iter().chain(gpu().map(|_| "gpu"))
+}
+
+/// The CPU engine, and wgpu if there is an adapter.
+pub fn devices() -> impl Iterator<Item = Device> {
+    [cpu()].into_iter().chain(gpu())
+}
+
 /// A chain written as `effect key=value key=value | effect ...`. A piece that starts with `encode` is that table.
 pub fn toml(short: &str) -> String {
     let table = |piece: &str| {
@@ -253,7 +263,7 @@ pub fn run_on(device: Device, text: &str, input: &Input, format: FileFormat, opt
 /// The result on the CPU engine, and on wgpu if there is an adapter.
 pub fn run(text: &str, input: &Input, format: FileFormat) -> Vec<Picture> {
     println!("{text}");
-    [cpu()].into_iter().chain(gpu()).map(|device| run_on(device, text, input, format, Options::default())).collect()
+    devices().map(|device| run_on(device, text, input, format, Options::default())).collect()
 }
 
 /// What a PNG would hold.
@@ -340,7 +350,7 @@ impl Folder {
             self.postfx(&format!("apply {arguments} -o {output} --device {device}")).ok();
             self.picture(output)
         };
-        ["cpu"].into_iter().chain(gpu().map(|_| "gpu")).map(on).collect()
+        device_names().map(on).collect()
     }
 
     /// Asserts the first pixel of the PNG that `apply` makes, on each device.

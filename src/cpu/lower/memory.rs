@@ -60,6 +60,7 @@ impl Lowerer<'_> {
             (Some(&Resource::Sampler { bilinear }), ..) => return Ok(Data::Sampler { bilinear }),
             (Some(Resource::Uniform(buffer)), ..) => words()?.map(|word| self.ir.constant(buffer[word])).collect(),
             (Some(Resource::Frame), ..) => words()?.map(|word| self.ir.intern(Node::FrameWord(word))).collect(),
+            (Some(Resource::Bins), ..) => unreachable!("only a GPU declares it"),
             (None, AddressSpace::Private, Some(initial)) => self.constant(module, initial)?,
             (None, AddressSpace::Private, None) => self.zeros(module, global.ty)?,
             (None, space, _) => return Err(unsupported(format_args!("variables in the {space:?} address space"))),

@@ -9,6 +9,8 @@ mod operator;
 mod texture;
 mod types;
 
+pub use texture::Texture;
+
 use std::collections::HashMap;
 
 use naga::valid::FunctionInfo;
@@ -20,7 +22,6 @@ use super::varyings::{Varyings, members};
 use crate::shader::{Origin, Parsed, Shader};
 use crate::{Error, Result};
 use memory::Pointer;
-use texture::Texture;
 
 /// How much work lowering may take, counted in scalars handled. Calls and loops multiply a short file's size.
 const FUEL: usize = 20_000_000;
@@ -85,7 +86,19 @@ fn too_large() -> Error {
     unsupported("a shader this large or this deeply nested")
 }
 
-/// Lowers one of a shader's pixel functions. The ones before it are read as textures.
+/// Parses a shader for the engine, in which `tally` only notes its bin and value.
+pub fn parse(shader: &Shader) -> Result<Parsed> {
+    let tally = |reduction: &usize| {
+        format!(
+            "var<private> postfx_tallied{reduction} = vec2f(-1.0, 0.0);
+             fn postfx_tally{reduction}(bin: i32, value: f32, pixel: vec2i) {{ postfx_tallied{reduction} = vec2f(f32(bin), value); }}"
+        )
+    };
+    shader.parse(&(shader.tallies.iter().map(tally).collect::<String>() + shader.untiled()))
+}
+
+/// Lowers one of a shader's pixel functions. The ones before it are read as textures. After the channels of its result,
+/// the outputs hold a bin and a value for each reduction that it feeds.
 pub fn pixel_function(shader: &Shader, parsed: &Parsed, function: usize) -> Result<Code> {
     let mut lowerer = Lowerer::new(shader);
     let own = &shader.functions[function];
@@ -97,7 +110,17 @@ pub fn pixel_function(shader: &Shader, parsed: &Parsed, function: usize) -> Resu
         lowerer.declare_globals(parsed, &parsed.info[handle])?;
         lowerer.call(parsed, function, &parsed.info[handle], vec![Data::Values(vec![Value::X, Value::Y])])?
     };
-    let outputs = color[..own.channels].iter().map(|&channel| lowerer.ir.in_register(channel)).collect();
+    let mut outputs = color[..own.channels].to_vec();
+    for reduction in shader.tallies.iter().filter(|_| function + 1 == shader.functions.len()) {
+        let name = Some(format!("postfx_tallied{reduction}"));
+        let (handle, _) =
+            parsed.module.global_variables.iter().find(|(_, global)| global.name == name).expect("it was declared");
+        let Data::Pointer(Pointer { start, len, .. }) = lowerer.globals[&handle] else {
+            unreachable!("it is a variable")
+        };
+        outputs.extend(&lowerer.slots[start..][..len]);
+    }
+    let outputs = outputs.into_iter().map(|value| lowerer.ir.in_register(value)).collect();
     Ok(Code { outputs, ..lowerer.ir.code })
 }
 
@@ -245,5 +268,37 @@ impl<'a> Lowerer<'a> {
         let own = &self.shader.functions[index];
         let texture = self.texture(ImageRef::Origin(Origin::Function(index)), own.size, own.channels);
         Ok(self.load_texel(texture, pixel))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::cpu::ir::{Item, Node};
+    use crate::cpu::op::Op;
+    use crate::cpu::testing::{lowered, nodes, operations};
+
+    #[test]
+    fn a_loop_over_constants_folds_to_its_result() {
+        let code = lowered("var sum = 0.0; for (var k = 1; k <= 4; k++) { sum += f32(k * k); } return sum;").unwrap();
+        let Node::Apply(Op::Copy, [sum, ..]) = code.nodes[code.outputs[0].index()] else { panic!("{code:?}") };
+        assert_eq!(code.bits(sum), Some(30f32.to_bits()));
+    }
+
+    #[test]
+    fn equal_work_is_done_once() {
+        let code = lowered("return sqrt(red(0)) + sqrt(red(0));").unwrap();
+        assert_eq!(operations(&code).into_iter().filter(|op| *op == Op::Sqrt).count(), 1);
+    }
+
+    #[test]
+    fn a_constant_offset_becomes_part_of_the_load() {
+        let code = lowered("return red(-3);").unwrap();
+        assert!(nodes(&code).iter().any(|node| matches!(node, Node::Texel(texel) if texel.offset == [-3, 0])));
+    }
+
+    #[test]
+    fn a_loop_that_depends_on_the_pixel_stays_a_loop() {
+        let code = lowered("var x = red(0); while x < 9.0 { x *= 2.0; } return x;").unwrap();
+        assert_eq!(code.items.iter().filter(|item| matches!(item, Item::Loop(_))).count(), 1);
     }
 }

@@ -8,7 +8,7 @@ use super::{Data, Frame, Lowerer};
 use crate::Result;
 use crate::cpu::ir::{ImageRef, Value};
 use crate::cpu::op::Op;
-use crate::image::Size;
+use crate::pixels::Size;
 use crate::shader::{Origin, Table};
 
 /// GPUs weigh texels in steps of 1/256, so a sample within half a step of a texel's centre is that texel alone.

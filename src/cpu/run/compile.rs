@@ -1,7 +1,5 @@
 //! Compiles the pixel functions of a plan.
 
-use rayon::prelude::*;
-
 use super::remap::Remap;
 use crate::Result;
 use crate::cpu::assemble::assemble;
@@ -9,9 +7,10 @@ use crate::cpu::ir::ImageRef;
 use crate::cpu::lower;
 use crate::cpu::optimize::optimize;
 use crate::cpu::program::Program;
-use crate::image::{Layout, Sample};
+use crate::pixels::{Layout, Sample};
 use crate::plan::Plan;
-use crate::shader::Origin;
+use crate::shader::{Origin, Shader};
+use crate::threads::map_on_own_threads;
 
 /// What makes the pixels of a stage that is no input.
 #[derive(Debug)]
@@ -20,6 +19,8 @@ pub struct Function {
     /// A quicker way to the same result.
     pub remap: Option<Remap>,
     pub layout: Layout,
+    /// The reductions that it feeds.
+    pub tallies: Vec<usize>,
     pub step: usize,
 }
 
@@ -28,28 +29,34 @@ pub fn functions(plan: &Plan) -> Result<Vec<Function>> {
     let in_pass = |step: usize| {
         of_step(plan, step).map_err(|error| error.context(format_args!("pass `{}`", plan.steps[step].name)))
     };
-    // Collecting twice makes the error that is reported the first one.
-    let steps: Vec<_> = (0..plan.steps.len()).into_par_iter().map(in_pass).collect();
-    Ok(steps.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    Ok(map_on_own_threads(plan.steps.len(), in_pass)?.into_iter().flatten().collect())
+}
+
+/// Says by name what, if anything, in a shader the engine cannot run.
+pub fn check(shader: &Shader) -> Result<()> {
+    let parsed = lower::parse(shader)?;
+    (0..shader.functions.len()).try_for_each(|function| lower::pixel_function(shader, &parsed, function).map(drop))
 }
 
 fn of_step(plan: &Plan, step: usize) -> Result<Vec<Function>> {
-    let (shader, texture) = (&plan.steps[step].shader, &plan.textures[plan.steps[step].writes]);
-    let parsed = shader.parse()?;
+    let (shader, texture) = (&plan.steps[step].shader, plan.steps[step].writes.map(|texture| &plan.textures[texture]));
+    let parsed = lower::parse(shader)?;
     let compile = |function: usize| {
         let (size, mut code) = (shader.functions[function].size, lower::pixel_function(shader, &parsed, function)?);
+        let is_main = function + 1 == shader.functions.len();
+        let floats = Layout { size, channels: shader.functions[function].channels, sample: Sample::F32 };
+        let layout = texture.filter(|_| is_main).map_or(floats, |texture| texture.layout);
+        // A texture may have room for fewer channels than the function gives.
+        code.outputs.drain(layout.channels..floats.channels);
         // A table pays once there are as many pixels as it has entries.
         let pays = |sample: &Sample| sample.bytes() <= 2 && size.area() >> (8 * sample.bytes()) > 0;
         optimize(&mut code, |image| match *image {
-            ImageRef::Origin(Origin::Texture(index)) => Some(plan.textures[index].sample).filter(pays),
+            ImageRef::Origin(Origin::Texture(index)) => Some(plan.textures[index].layout.sample).filter(pays),
             _ => None,
         });
-        let layout = match function + 1 == shader.functions.len() {
-            false => Layout { size, channels: code.outputs.len(), sample: Sample::F32 },
-            true if step + 1 == plan.steps.len() => plan.output,
-            true => Layout { size, channels: texture.channels(), sample: texture.sample },
-        };
-        Ok(Function { remap: Remap::of(&code, layout.channels, layout.sample), program: assemble(code), layout, step })
+        let tallies = if is_main { shader.tallies.clone() } else { Vec::new() };
+        let remap = tallies.is_empty().then(|| Remap::of(&code, layout.channels, layout.sample)).flatten();
+        Ok(Function { remap, program: assemble(code), layout, tallies, step })
     };
     (0..shader.functions.len()).map(compile).collect()
 }

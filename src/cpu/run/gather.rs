@@ -7,7 +7,7 @@ use fearless_simd::{f32x16, i32x16, u32x16};
 use super::view::View;
 use crate::cpu::op::Source;
 use crate::cpu::program::{Load, Use};
-use crate::image::{Layout, Sample};
+use crate::pixels::{Layout, Sample};
 
 /// Room to work in, with one value for each lane.
 #[repr(align(64))]

@@ -11,10 +11,9 @@ use fearless_simd::{Level, dispatch, i32x16, mask32x16};
 use super::gather::Gatherer;
 use super::load::Loader;
 use super::view::View;
+use crate::cpu::lanes::{FEW_LANES, LANES, Mask};
 use crate::cpu::op::{self, Register};
-use crate::cpu::program::{Border, Instruction, Program};
-use crate::cpu::{FEW_LANES, LANES, Mask};
-use crate::shader::FrameValues;
+use crate::cpu::program::{Border, Instruction, Program, Y};
 use crate::{Error, Result};
 
 /// How many turns all the loops of one strip may take.
@@ -41,11 +40,12 @@ pub fn for_each_lane(mask: Mask, mut visit: impl FnMut(usize)) {
 
 /// What a strip is to run, and on what.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct Strip<'a> {
     pub level: Level,
     pub program: &'a Program,
     pub images: &'a [View<'a>],
-    pub frame: FrameValues,
+    /// The words of the frame's values.
+    pub frame: &'a [u32],
     /// How often the strip's pixels have been set aside. At 0 they lie side by side.
     pub tier: usize,
 }
@@ -80,19 +80,19 @@ impl<const N: usize> Interpreter<N> {
 
     /// Runs the whole program for the active lanes.
     #[inline(always)]
-    pub fn run<S: Simd>(&mut self, simd: S, task: &Task, active: Mask) -> Result<Deferred> {
+    pub fn run<S: Simd>(&mut self, simd: S, task: &Strip, active: Mask) -> Result<Deferred> {
         self.turns = 0;
         self.run_with(simd, task, 0..task.program.instructions.len(), active)
     }
 
     #[inline(never)]
-    fn run_part(&mut self, task: &Task, part: Range<usize>, active: Mask) -> Result<Deferred> {
+    fn run_part(&mut self, task: &Strip, part: Range<usize>, active: Mask) -> Result<Deferred> {
         dispatch!(task.level, simd => self.run_with(simd, task, part, active))
     }
 
     #[inline(always)]
-    fn run_with<S: Simd>(&mut self, simd: S, task: &Task, part: Range<usize>, mut active: Mask) -> Result<Deferred> {
-        let Task { level, program, images, frame, tier } = *task;
+    fn run_with<S: Simd>(&mut self, simd: S, task: &Strip, part: Range<usize>, mut active: Mask) -> Result<Deferred> {
+        let Strip { level, program, images, frame, tier } = *task;
         let (mut next, mut deferred) = (part.start, [0; TIERS]);
         while let Some(instruction) = program.instructions[..part.end].get(next) {
             let registers = op::bank::<N>(&mut self.registers);
@@ -101,6 +101,10 @@ impl<const N: usize> Interpreter<N> {
                 Instruction::Apply(ref operations) => op::run(level, operations, registers),
                 Instruction::Load(ref load) => {
                     let image = &images[load.image];
+                    if cfg!(debug_assertions) && N == LANES {
+                        let [rows, own] = [load.at[1], Y].map(|register| &registers[register as usize]);
+                        for_each_lane(active, |lane| image.check_footprint(rows[lane], load.row_offset, own[lane]));
+                    }
                     if N != LANES || !self.loader.load(simd, load, image, tier == 0, op::bank(&mut self.registers)) {
                         self.gatherer.load(simd, load, image, op::bank(&mut self.registers));
                     }
@@ -113,9 +117,7 @@ impl<const N: usize> Interpreter<N> {
                 Instruction::Tabulated { curve, texel, target } => {
                     program.curves[curve].apply(registers, texel, target)
                 }
-                Instruction::FrameWord { word, target } => {
-                    registers[target as usize].fill(bytemuck::cast::<_, [u32; 2]>(frame)[word])
-                }
+                Instruction::FrameWord { word, target } => registers[target as usize].fill(frame[word]),
                 Instruction::Enter { condition, negated, exit, defer_below, ref border } => {
                     let holds = to_mask(simd, &registers[condition as usize]);
                     let inside = active & if negated { !holds } else { holds };
@@ -155,7 +157,7 @@ impl<const N: usize> Interpreter<N> {
 
     /// Runs a region for a few lanes in a narrow strip, and returns those of them that it set aside.
     #[inline(always)]
-    fn run_packed(&mut self, task: &Task, region: Range<usize>, border: &Border, lanes: Mask) -> Result<Mask> {
+    fn run_packed(&mut self, task: &Strip, region: Range<usize>, border: &Border, lanes: Mask) -> Result<Mask> {
         let (mut places, mut count) = ([0u8; FEW_LANES], 0);
         for_each_lane(lanes, |lane| {
             places[count] = lane as u8;

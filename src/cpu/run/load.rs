@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::pattern::Pattern;
 use super::view::View;
-use crate::cpu::LANES;
+use crate::cpu::lanes::LANES;
 use crate::cpu::op::Source;
 use crate::cpu::program::{Line, Load, MAX_TAP_SPAN, Use, X, Y};
 

@@ -1,6 +1,6 @@
 //! How the lanes of a load lie. It is found when the load runs, so it works for any shader's arithmetic.
 
-use crate::cpu::LANES;
+use crate::cpu::lanes::LANES;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pattern {

@@ -8,7 +8,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::view::{Target, View};
 use crate::cpu::ir::{Code, Item, Node, Texel, Value};
 use crate::cpu::tabulate::ENTRIES;
-use crate::image::Sample;
+use crate::pixels::Sample;
 
 #[derive(Debug)]
 pub struct Remap {

@@ -1,21 +1,23 @@
 //! Cuts a plan into stages, and chooses which to stream.
 //!
 //! Every input, and every pixel function of every step, is a *stage*. A stage whose readers need only nearby rows, and
-//! all lead to the same stage, is *streamed*: each thread keeps just a ring of its rows, made as they are needed and
-//! read while they are in cache. The other stages are written out whole.
+//! all lead to the same *root*, is *streamed*: each thread keeps just a ring of its rows, made as they are needed and
+//! read while they are in cache. The other stages are written out whole. Results of one size that only sinks take are
+//! written side by side, with the last of them as their root, so that what they share can be streamed too.
 
 use std::ops::Range;
 
-use super::BAND_ROWS;
-use crate::image::{Feed, Size};
 use crate::memory::Need;
-use crate::plan::{Plan, Texture};
+use crate::pixels::Size;
+use crate::plan::Plan;
 use crate::shader::Origin;
 
+/// The most rows that a stage makes at a time.
+pub const BAND_ROWS: usize = 8;
 /// Threads that share a frame each make the rows around their own again. A stage is streamed only while that
 /// overlap, on one side, stays below this share of the frame's height.
 const MAX_OVERLAP: f64 = 1.0 / 24.0;
-/// The source is decoded as it is needed only if threads would decode at most this share of it twice.
+/// An input is decoded as it is needed only if threads would decode at most this share of it twice.
 const MAX_DECODED_TWICE: f64 = 1.0 / 24.0;
 
 #[derive(Debug)]
@@ -24,20 +26,25 @@ pub struct Stage {
     /// At most so many bytes hold one of its pixels.
     pixel_bytes: usize,
     pub reads: Vec<Read>,
-    /// The stage, written out whole, whose rows this one is made for. Its own index if it is not streamed.
+    /// The stage whose rows this one is made for, or together with. Its own index if there is no other.
     pub root: usize,
+    pub is_streamed: bool,
+    /// The texture of the plan that it is, if it is one.
+    pub texture: Option<usize>,
+    /// Whether a sink takes it.
+    pub is_delivered: bool,
     /// By how many of its own rows it reaches past those of its root, on either side.
-    lead: usize,
+    pub lead: usize,
     /// For how many rows after it is made a row may still be read.
     lag: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Read {
     pub origin: Origin,
     pub stage: usize,
     /// How many of that stage's rows away from the place under the reader's own.
-    reach: usize,
+    pub reach: usize,
 }
 
 impl Read {
@@ -50,7 +57,7 @@ impl Read {
 
 /// How the rows of a root, and of the stages that stream into it, advance together.
 #[derive(Clone, Copy)]
-pub struct Pace {
+pub struct Cadence {
     root_height: usize,
     /// How many of the root's rows are made at a time.
     pub band_rows: usize,
@@ -58,21 +65,21 @@ pub struct Pace {
     pub overlap_rows: usize,
 }
 
-impl Pace {
+impl Cadence {
     pub fn new<'a>(root: &Stage, streamed: impl Iterator<Item = &'a Stage>) -> Self {
         let root_height = root.size.height;
-        streamed.fold(Self { root_height, band_rows: BAND_ROWS, overlap_rows: 0 }, |pace, stage| Self {
+        streamed.fold(Self { root_height, band_rows: BAND_ROWS, overlap_rows: 0 }, |cadence, stage| Self {
             // A taller stage must not outgrow the cache.
-            band_rows: pace.band_rows.min((BAND_ROWS * root_height).div_ceil(stage.size.height)),
-            overlap_rows: pace.overlap_rows.max((stage.lead * root_height).div_ceil(stage.size.height)),
-            ..pace
+            band_rows: cadence.band_rows.min((BAND_ROWS * root_height).div_ceil(stage.size.height)),
+            overlap_rows: cadence.overlap_rows.max((stage.lead * root_height).div_ceil(stage.size.height)),
+            ..cadence
         })
     }
 
     /// The rows of a streamed stage that are due once the root, which began at row `top`, has come to `bottom`.
     /// During the run-up that lies above `top`, or even above the frame.
-    pub fn rows_due(self, stage: &Stage, top: usize, bottom: i64) -> Range<usize> {
-        let [height, root_height, lead] = [stage.size.height, self.root_height, stage.lead].map(|rows| rows as i64);
+    pub fn rows_due(self, stage: &Stage, lead: usize, top: usize, bottom: i64) -> Range<usize> {
+        let [height, root_height, lead] = [stage.size.height, self.root_height, lead].map(|rows| rows as i64);
         let start = (top as i64 * height).div_euclid(root_height) - lead;
         let end = (bottom * height + root_height - 1).div_euclid(root_height) + lead;
         start.clamp(0, height) as usize..end.clamp(0, height) as usize
@@ -91,23 +98,42 @@ impl Pace {
 
 /// The inputs come first, and each stage after those that it reads.
 pub fn stages(plan: &Plan) -> Vec<Stage> {
-    let whole = |index, size, pixel_bytes, reads| Stage { size, pixel_bytes, reads, root: index, lead: 0, lag: 0 };
-    let pixel_bytes = |texture: &Texture| texture.channels() * texture.sample.bytes();
+    let whole = |index, size, reads, texture: Option<usize>| Stage {
+        size,
+        pixel_bytes: texture
+            .map_or(size_of::<[f32; 4]>(), |texture| plan.textures[texture].layout.row_bytes() / size.width),
+        reads,
+        root: index,
+        is_streamed: false,
+        is_delivered: texture.is_some_and(|texture| plan.is_delivered(texture)),
+        texture,
+        lead: 0,
+        lag: 0,
+    };
     let mut stages: Vec<Stage> =
-        (0..).zip(plan.inputs()).map(|(index, input)| whole(index, input.size, pixel_bytes(input), vec![])).collect();
+        (0..plan.input_count).map(|index| whole(index, plan.textures[index].size(), vec![], Some(index))).collect();
     let mut stage_of_texture: Vec<usize> = (0..stages.len()).collect();
     for step in &plan.steps {
         let first = stages.len();
-        for function in &step.shader.functions {
+        for (index, function) in step.shader.functions.iter().enumerate() {
             let read = |&(origin, reach): &(Origin, usize)| match origin {
                 Origin::Function(earlier) => Read { origin, stage: first + earlier, reach },
                 Origin::Texture(texture) => Read { origin, stage: stage_of_texture[texture], reach },
             };
-            let reads = function.reads.iter().map(read).collect();
-            stages.push(whole(stages.len(), function.size, size_of::<[f32; 4]>(), reads));
+            let (reads, is_main) =
+                (function.reads.iter().map(read).collect(), index + 1 == step.shader.functions.len());
+            let mut stage = whole(stages.len(), function.size, reads, step.writes.filter(|_| is_main));
+            stage.pixel_bytes *= usize::from(function.channels > 0);
+            stages.push(stage);
         }
-        stages.last_mut().expect("a step has a function").pixel_bytes = pixel_bytes(&plan.textures[step.writes]);
-        stage_of_texture.push(stages.len() - 1);
+        stage_of_texture.extend(step.writes.map(|_| stages.len() - 1));
+    }
+    let is_read = |stage: usize| stages.iter().flat_map(|reader| &reader.reads).any(|read| read.stage == stage);
+    let results: Vec<usize> =
+        (plan.input_count..stages.len()).filter(|&stage| stages[stage].is_delivered && !is_read(stage)).collect();
+    for &result in &results {
+        stages[result].root =
+            *results.iter().rfind(|&&other| stages[other].size == stages[result].size).expect("it is one itself");
     }
     (0..stages.len()).rev().for_each(|index| _ = stream(&mut stages, index));
     stages
@@ -120,7 +146,7 @@ fn stream(stages: &mut [Stage], index: usize) -> Option<()> {
         let reads = stages.iter().flat_map(|reader| reader.reads.iter().map(move |read| (reader, read)));
         reads.filter(|(_, read)| read.stage == index).map(|(reader, read)| (reader, read.reach.min(height)))
     };
-    let root = readers().next()?.0.root;
+    let root = readers().next().filter(|_| !stages[index].is_delivered)?.0.root;
     // Between heights, each end of the rows is rounded outwards.
     let scaled_lead = |reader: &Stage| match reader.size.height {
         same if same == height => reader.lead,
@@ -131,31 +157,45 @@ fn stream(stages: &mut [Stage], index: usize) -> Option<()> {
     let lag = readers().map(|(reader, reach)| lead + reach - reader.lead * height / reader.size.height).max()?;
     if lead as f64 <= MAX_OVERLAP * height as f64 && readers().all(|(reader, _)| reader.root == root) {
         let stage = &mut stages[index];
-        (stage.root, stage.lead, stage.lag) = (root, lead, lag);
+        (stage.root, stage.is_streamed, stage.lead, stage.lag) = (root, true, lead, lag);
     }
     Some(())
 }
 
-/// Whether the plan's one input can be decoded as it is needed, and that pays on the current thread pool.
-pub fn takes_feed(plan: &Plan, feed: &Feed) -> bool {
-    let source = &stages(plan)[0];
-    let decoded_twice = (rayon::current_num_threads() - 1) * (2 * source.lead + feed.band_rows());
-    source.root != 0 && decoded_twice as f64 <= MAX_DECODED_TWICE * source.size.height as f64
+/// Whether inputs that are decoded together, in bands of so many rows, can be decoded as they are needed, and whether
+/// that pays on the current thread pool. If not, it says why.
+pub fn can_stream(plan: &Plan, inputs: &[usize], band_rows: usize) -> Result<(), &'static str> {
+    let stages = stages(plan);
+    let (first, own) = (&stages[inputs[0]], || inputs.iter().map(|&input| &stages[input]));
+    let lead = own().map(|stage| stage.lead).max().unwrap_or(0);
+    let decoded_twice = (rayon::current_num_threads() - 1) * (2 * lead + band_rows);
+    match () {
+        () if own().any(|stage| !stage.is_streamed || stage.root != first.root) => {
+            Err("the plan needs all of it at once")
+        }
+        () if !band_rows.is_power_of_two() => Err("the height of its bands is not a power of two"),
+        () if decoded_twice as f64 > MAX_DECODED_TWICE * first.size.height as f64 => {
+            Err("the threads would decode too much of it twice")
+        }
+        () => Ok(()),
+    }
 }
 
-/// The memory that running a plan takes, besides its inputs and its output.
+/// The memory that running a plan takes, besides its inputs and its results.
 pub fn need(plan: &Plan) -> Need {
     let stages = stages(plan);
-    let made = || stages.iter().enumerate().take(stages.len() - 1).skip(plan.inputs().len());
+    let made = || stages.iter().enumerate().skip(plan.input_count);
     let while_making = |root: usize| {
         let later_reads = || stages.iter().filter(|later| later.root >= root).flat_map(|later| &later.reads);
         let is_live = |index: usize| index == root || index < root && later_reads().any(|read| read.stage == index);
-        let whole = made().filter(|&(index, stage)| stage.root == index && is_live(index));
-        let streamed = || made().filter(|&(index, stage)| stage.root == root && index != root).map(|(_, stage)| stage);
-        let pace = Pace::new(&stages[root], streamed());
+        let whole = made().filter(|&(index, stage)| !stage.is_streamed && !stage.is_delivered && is_live(index));
+        let streamed = || made().filter(|(_, stage)| stage.is_streamed && stage.root == root).map(|(_, stage)| stage);
+        let cadence = Cadence::new(&stages[root], streamed());
         let shared = whole.map(|(_, stage)| stage.size.area() * stage.pixel_bytes as u64).sum();
-        Need { shared, per_thread: streamed().map(|stage| pace.ring_bytes(stage)).sum() }
+        Need { shared, per_thread: streamed().map(|stage| cadence.ring_bytes(stage)).sum() }
     };
-    let roots = (plan.inputs().len()..stages.len()).filter(|&index| stages[index].root == index);
-    roots.map(while_making).fold(Need::default(), Need::max)
+    made()
+        .filter(|&(index, stage)| stage.root == index)
+        .map(|(root, _)| while_making(root))
+        .fold(Need::default(), Need::max)
 }

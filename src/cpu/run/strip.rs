@@ -7,39 +7,46 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Simd, dispatch};
 
-use super::interpret::{Deferred, Interpreter, TIERS, Task, first_lanes, for_each_lane};
+use super::interpret::{Deferred, Interpreter, Strip, TIERS, first_lanes, for_each_lane};
 use super::view::{Target, View};
 use crate::Result;
-use crate::cpu::LANES;
+use crate::cpu::lanes::LANES;
 use crate::cpu::program::{Program, X, Y};
-use crate::shader::FrameValues;
+use crate::pixels::simd_level;
 
 /// Rows shorter than this would leave most lanes idle, so their pixels are packed.
 const NARROW: usize = LANES / 4;
 
-pub struct Machine {
-    frame: FrameValues,
+pub struct Machine<'a> {
+    frame: &'a [u32],
     interpreter: Interpreter<LANES>,
     /// The pixels that have been set aside.
     deferred: [Vec<[u32; 2]>; TIERS],
 }
 
-impl Machine {
-    pub fn new(frame: FrameValues) -> Self {
+impl<'a> Machine<'a> {
+    pub fn new(frame: &'a [u32]) -> Self {
         Self { frame, interpreter: Interpreter::new(), deferred: Default::default() }
     }
 
-    pub fn shade(&mut self, program: &Program, images: &[View], rows: Range<usize>, target: &mut Target) -> Result<()> {
+    /// The program's outputs go to the channels of the targets in turn.
+    pub fn shade(
+        &mut self,
+        program: &Program,
+        images: &[View],
+        rows: Range<usize>,
+        targets: &mut [Target],
+    ) -> Result<()> {
         self.interpreter.make_room(program);
-        let task = Task { level: Level::new(), program, images, frame: self.frame, tier: 0 };
-        dispatch!(task.level, simd => self.shade_with(simd, task, rows, target))
+        let task = Strip { level: simd_level(), program, images, frame: self.frame, tier: 0 };
+        dispatch!(task.level, simd => self.shade_with(simd, task, rows, targets))
     }
 
     #[inline(always)]
-    fn shade_with<S: Simd>(&mut self, simd: S, task: Task, rows: Range<usize>, target: &mut Target) -> Result<()> {
-        let (width, outputs) = (target.layout.size.width, &task.program.outputs);
+    fn shade_with<S: Simd>(&mut self, simd: S, task: Strip, rows: Range<usize>, targets: &mut [Target]) -> Result<()> {
+        let (width, outputs) = (targets[0].layout.size.width, &task.program.outputs);
         let mut at = [0, rows.start];
         loop {
             // Pixels that were set aside wait for a whole strip, or for the end.
@@ -52,17 +59,25 @@ impl Machine {
             };
             let is_run = tier == 0 && width >= NARROW;
             let deferred = match is_run || tier > 0 {
-                true => self.interpreter.run(simd, &Task { tier, ..task }, first_lanes(count))?,
+                true => self.interpreter.run(simd, &Strip { tier, ..task }, first_lanes(count))?,
                 false => [first_lanes(count), 0],
             };
             if is_run {
-                target.store_run(&self.interpreter.registers, outputs, at, count);
+                let mut outputs = &outputs[..];
+                for target in targets.iter_mut() {
+                    target.store_run(&self.interpreter.registers, outputs, at, count);
+                    outputs = &outputs[target.layout.channels..];
+                }
             }
             if tier == 0 {
                 at = if at[0] + count < width { [at[0] + count, at[1]] } else { [0, at[1] + 1] };
             } else {
                 let pixels = &mut self.deferred[tier - 1];
-                target.store_scattered(&self.interpreter.registers, outputs, &pixels[pixels.len() - count..]);
+                let mut outputs = &outputs[..];
+                for target in targets.iter_mut() {
+                    target.store_scattered(&self.interpreter.registers, outputs, &pixels[pixels.len() - count..]);
+                    outputs = &outputs[target.layout.channels..];
+                }
                 pixels.truncate(pixels.len() - count);
             }
             self.defer(deferred);

@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::cpu::LANES;
+use super::schedule::Read;
+use crate::cpu::lanes::LANES;
 use crate::cpu::op::Register;
-use crate::image::{Layout, Pixels, Sample};
+use crate::pixels::{Layout, Pixels, Sample};
 
 /// Gathers index samples with 32 bits.
 pub const MAX_PIXELS: u64 = 1 << 30;
@@ -14,11 +15,23 @@ pub struct View<'a> {
     pub bytes: &'a [u8],
     pub layout: Layout,
     pub row_mask: usize,
+    /// What the reader declared of its reads, and its own height. Debug builds hold every load to that.
+    pub footprint: Option<(Read, usize)>,
 }
 
 impl<'a> View<'a> {
     pub fn whole(pixels: &'a Pixels) -> Self {
-        Self { bytes: pixels.bytes(), layout: pixels.layout(), row_mask: usize::MAX }
+        Self { bytes: pixels.bytes(), layout: pixels.layout(), row_mask: usize::MAX, footprint: None }
+    }
+
+    /// Panics if a pixel of row `own` loads from a row that its kernel did not declare. A ring would hold another row
+    /// there, and the picture would be silently wrong.
+    pub fn check_footprint(&self, y: u32, offset: i32, own: u32) {
+        let Some((read, reader_height)) = self.footprint else { return };
+        let (own, height) = (own as usize, self.layout.size.height);
+        let row = y.cast_signed().wrapping_add(offset).clamp(0, height as i32 - 1) as usize;
+        let declared = read.rows(&(own..own + 1), reader_height, height);
+        assert!(declared.contains(&row), "row {own} reads row {row}, outside its declared footprint of {declared:?}");
     }
 
     /// The index of the first sample of the row nearest to `y + offset`.

@@ -1,34 +1,44 @@
 mod cube;
 mod picture;
 
-use std::sync::Arc;
-
 use super::prelude::*;
 use super::space::Space;
 use crate::Result;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::image::{Pixels, Size};
+use crate::params::FileName;
+use crate::pixels::Size;
 use crate::shader::Table;
 use cube::{Cube, Entries};
+
+choices! {
+    enum Interpolation {
+        Tetrahedral = "tetrahedral",
+        Trilinear = "trilinear",
+    }
+}
+
+params! {
+    struct Settings {
+        /// The table.
+        file: Option<FileName> = File.required(),
+        /// Which grade to take from a .ccc or .cdl file that holds several.
+        id: Option<String> = Text.optional(),
+        /// How a 3D table is read between its entries.
+        interpolation: Interpolation = Kind::choice::<Interpolation>().or("tetrahedral"),
+        /// What the table expects.
+        space: Space = Space::ANY.or("encoded"),
+        /// What the table gives. By default, the same.
+        output_space: Option<Space> = Space::ANY.optional(),
+    }
+}
 
 pub const EFFECT: Effect = Effect {
     name: "lut",
     summary: "Applies a lookup table: .cube in its 1D, 3D, shaper and domain forms, a picture of one as a strip, \
      a grid or a Hald square, or any other format that OpenColorIO reads.",
     inputs: 1..=1,
-    params: &[
-        Param::new("file", File, "The table.").required(),
-        Param::new("id", Text, "Which grade to take from a .ccc or .cdl file that holds several."),
-        Param::new(
-            "interpolation",
-            Choice(|| vec!["tetrahedral", "trilinear"]),
-            "How a 3D table is read between its entries.",
-        )
-        .or("tetrahedral"),
-        Space::any("space", "What the table expects.").or("encoded"),
-        Space::any("output_space", "What the table gives. By default, the same."),
-    ],
-    role: Space::role_of,
+    params: Settings::PARAMS,
+    role: |params| Settings::of(params).space.role(),
     prepare,
 };
 
@@ -37,14 +47,15 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 /// A 1D table is wrapped into rows of this length, to fit any GPU. `lut.wgsl` must agree.
 const ROW: usize = 4096;
 
-fn prepare(params: &Params, _: usize) -> Prepared {
-    let path = params.optional_path("file").ok_or_else(|| {
+fn prepare(params: &Params, _: &[String]) -> Prepared {
+    let settings = Settings::of(params);
+    let path = settings.file.and_then(|file| file.path).ok_or_else(|| {
         Diagnostic::error(params.at("effect"), "a `lut` pass needs its own `file`", "give the path of a table")
     })?;
-    let tetrahedral = params.text("interpolation") == "tetrahedral";
+    let tetrahedral = settings.interpolation == Interpolation::Tetrahedral;
     let in_file = |error: crate::Error| params.error("file", error.in_file(&path));
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let id = params.optional_text("id");
+    let id = settings.id.as_deref();
     if id.is_some() && !["cc", "ccc", "cdl"].contains(&&*extension) {
         return Err(Diagnostic::error(params.at("id"), "only a CDL file has ids", "leave `id` out").into());
     }
@@ -60,15 +71,17 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         }
         _ => None,
     };
+    let mut files = vec![path.clone()];
     let (kernel, digest, domain_end) = match own {
         Some(cube) => (kernel(&cube, tetrahedral).map_err(in_file)?, cube.digest(), cube.domain_end()),
         None => {
             let converted = super::ocio::file(&path, tetrahedral, id).map_err(in_file)?;
+            files.extend(converted.files);
             (converted.kernel, converted.digest, converted.ends_at_one.then_some(1.0))
         }
     };
 
-    let (space, output_space) = (Space::of(params), Space::optional(params, "output_space"));
+    let (space, output_space) = (settings.space, settings.output_space);
     let recipe = Recipe::new(move |graph, inputs| {
         let level =
             if space.role() == Role::Encoded { Some(graph.peak(graph.encoding().transfer)) } else { domain_end };
@@ -79,7 +92,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
             graph.repair(looked_up)
         })
     });
-    Ok(recipe.made_from([path], digest))
+    Ok(recipe.made_from(files, digest))
 }
 
 fn kernel(cube: &Cube, tetrahedral: bool) -> Result<Kernel> {
@@ -88,8 +101,7 @@ fn kernel(cube: &Cube, tetrahedral: bool) -> Result<Kernel> {
         let side = entries.map_or(1, |entries| entries.side);
         let mut values = entries.map_or(Vec::new(), |entries| entries.values.clone());
         values.resize(3 * size(side).area() as usize, 0.0);
-        Pixels::from_floats(size(side), 3, &values)
-            .map(|pixels| Arc::new(Table { pixels, slices: is_3d.then_some(side) }))
+        Table::new(size(side), 3, &values, is_3d.then_some(side))
     };
     let describe = |kernel: Kernel, [side, start, scale]: [&'static str; 3], entries: Option<&Entries>| {
         let (count, [low, high]) = entries.map_or((0, [[0.0; 3], [1.0; 3]]), |entries| (entries.side, entries.domain));

@@ -4,8 +4,10 @@
 use std::path::Path;
 
 use super::cube::{Cube, Entries, MAX_SIDE};
-use crate::image::{ImageFile, InputAlpha, ReadOptions, Size};
-use crate::{ColorSpace, Error, Result};
+use crate::formats::{ImageFile, ReadOptions};
+use crate::image::{InputAlpha, InputSpace};
+use crate::pixels::Size;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
 enum Arrangement {
@@ -16,8 +18,8 @@ enum Arrangement {
 }
 
 pub fn read(path: &Path) -> Result<Cube> {
-    // Naming a space keeps a profile from changing the numbers.
-    let (space, alpha) = (Some(ColorSpace::SRGB), Some(InputAlpha::Ignore));
+    // Calling it data keeps a profile from changing the numbers.
+    let (space, alpha) = (Some(InputSpace::Data), Some(InputAlpha::Ignore));
     let options = ReadOptions { layer: None, space, alpha, max_pixels: MAX_SIDE.pow(3) as u64 };
     let image = ImageFile::open(path)?.read(&options)?;
     let (Size { width, height }, pixels) = (image.size(), image.to_rgba());

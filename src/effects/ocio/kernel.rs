@@ -1,7 +1,8 @@
 //! Turns an OpenColorIO processor into a kernel.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use ocio::gpu::{GpuShaderCreator, GpuShaderDesc, TextureType};
 use ocio::{
@@ -10,10 +11,10 @@ use ocio::{
 };
 use xxhash_rust::xxh3::Xxh3;
 
-use super::super::prelude::*;
 use crate::color::ocio_error;
+use crate::effects::prelude::*;
 use crate::error::contain;
-use crate::image::{Pixels, Size};
+use crate::pixels::Size;
 use crate::shader::Table;
 use crate::{Error, Result, text};
 
@@ -22,13 +23,24 @@ pub struct Converted {
     pub kernel: Kernel,
     /// A hash of the code and the tables.
     pub digest: u128,
+    /// The files that went into it.
+    pub files: Vec<PathBuf>,
     /// Whether inputs above 1 give the same result as 1.
     pub ends_at_one: bool,
 }
 
 /// One of OpenColorIO's built-in transforms.
 pub fn builtin(style: &str) -> Result<Kernel> {
-    Ok(standalone(&Transform::Builtin(BuiltinTransform::new(style)))?.kernel)
+    // Each output and layer asks again, and ACES 2.0's tables take milliseconds to make.
+    static KNOWN: Mutex<BTreeMap<String, Kernel>> = Mutex::new(BTreeMap::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if !known.contains_key(style) {
+        known.insert(
+            style.into(),
+            standalone(&Transform::Builtin(BuiltinTransform::new(style)), Path::new("."))?.kernel,
+        );
+    }
+    Ok(known[style].clone())
 }
 
 /// A table in any format that OpenColorIO reads. `id` chooses among the grades of a CDL file.
@@ -36,7 +48,9 @@ pub fn file(path: &Path, tetrahedral: bool, id: Option<&str>) -> Result<Converte
     let mut transform = FileTransform::new(&std::path::absolute(path)?.to_string_lossy());
     transform.ccc_id = grade_id(&transform.src, id)?;
     transform.interpolation = if tetrahedral { Interpolation::Best } else { Interpolation::Linear };
-    standalone(&Transform::File(transform)).map_err(|error| error.hint("export the table again, as .cube if you can"))
+    let path = std::path::absolute(path)?;
+    standalone(&Transform::File(transform), path.parent().unwrap_or(&path))
+        .map_err(|error| error.hint("export the table again, as .cube if you can"))
 }
 
 /// The library would take the first of several grades without a word.
@@ -59,13 +73,12 @@ fn grade_id(path: &str, wanted: Option<&str>) -> Result<String> {
     }
 }
 
-fn standalone(transform: &Transform) -> Result<Converted> {
+/// Files that the transform refers to, as a CTF may, are looked for in `folder`.
+fn standalone(transform: &Transform, folder: &Path) -> Result<Converted> {
     contain(|| {
-        convert(
-            &ocio::Config::create_raw()
-                .get_processor_for_transform(transform, TransformDirection::Forward)
-                .map_err(ocio_error)?,
-        )
+        let mut config = ocio::Config::create_raw();
+        config.set_search_path(&folder.to_string_lossy());
+        convert(&config.get_processor_for_transform(transform, TransformDirection::Forward).map_err(ocio_error)?)
     })
 }
 
@@ -90,17 +103,15 @@ pub(super) fn convert(processor: &Processor) -> Result<Converted> {
         let slices = is_3d.then_some(texture.depth as usize);
         let size = Size::new(texture.width as usize, texture.height as usize * slices.unwrap_or(1));
         let channels = if texture.channel == TextureType::RedChannel { 1 } else { 3 };
-        kernel = kernel.table(
-            &texture.texture_name,
-            &Arc::new(Table { pixels: Pixels::from_floats(size, channels, &texture.values)?, slices }),
-        );
+        kernel = kernel.table(&texture.texture_name, &Table::new(size, channels, &texture.values, slices)?);
         hasher.update(bytemuck::cast_slice(&texture.values));
     }
     let has_tables = kernel.resource_count() > 0;
-    let ends_at_one = has_tables && !processor.processor_metadata().files().is_empty() && {
+    let files: Vec<PathBuf> = processor.processor_metadata().files().iter().map(PathBuf::from).collect();
+    let ends_at_one = has_tables && !files.is_empty() && {
         let mut greys = [1.0, 1.0, 1.0, 2.0, 2.0, 2.0];
         processor.default_cpu_processor().apply_rgb_slice(&mut greys);
         greys[..3] == greys[3..]
     };
-    Ok(Converted { kernel, digest: hasher.digest128(), ends_at_one })
+    Ok(Converted { kernel, digest: hasher.digest128(), files, ends_at_one })
 }

@@ -4,36 +4,27 @@ mod kernel;
 mod request;
 
 pub use kernel::{builtin, file};
+use request::Destination;
 
 use super::prelude::*;
 use crate::color::{ColorSpace, Foreign, Primaries};
+use crate::graph::{Graph, Tex};
+use crate::image::Content;
 use crate::{Error, Result};
 use kernel::Converted;
-use request::{Destination, Outcome, Request};
+use request::{Outcome, Request, Settings};
 
 pub const EFFECT: Effect = Effect {
     name: "ocio",
     summary: "An OpenColorIO display and view, or a conversion to a colour space. \
      A view's display also sets how the output is encoded and tagged.",
     inputs: 1..=1,
-    params: &[
-        Param::new(
-            "config",
-            Text,
-            "A config file, or a built-in one such as `ocio://cg-config-latest`. \
-             By default `$OCIO`, else the ACES 2.0 studio config.",
-        ),
-        Param::new("display", Text, "By default, the config's first."),
-        Param::new("view", Text, "By default, the display's first."),
-        Param::new("to", Text, "A colour space to convert to, instead of a display and view."),
-        Param::new("from", Text, "The colour space that the numbers are in. By default, what postfx knows them to be."),
-        Param::new("look", Text, "Looks to apply on the way, separated by commas."),
-    ],
-    role: |params| if params.get("to").is_some() { Role::Plain } else { Role::ToneMap },
+    params: Settings::PARAMS,
+    role: |params| if Settings::of(params).to.is_some() { Role::Plain } else { Role::ToneMap },
     prepare,
 };
 
-fn prepare(params: &Params, _: usize) -> Prepared {
+fn prepare(params: &Params, _: &[String]) -> Prepared {
     let request = Request::new(params)?;
     let (config, outcome) = (request.config.clone(), request.outcome());
     let blame = |error| params.error("config", error);
@@ -57,6 +48,7 @@ fn prepare(params: &Params, _: usize) -> Prepared {
         }
         Ok(result)
     });
+    recipe.reads_stored_numbers = Settings::of(params).from.is_some();
     recipe.config = Some(config);
     Ok(recipe.made_from([], digest))
 }
@@ -107,6 +99,7 @@ fn transform(
     graph.through_curve(input, primaries.map(ColorSpace::linear), |graph, surface| {
         let draft = graph.per_pixel(converted.kernel, surface).costly().traits(|traits| {
             (traits.color.space, traits.foreign) = (space, foreign);
+            traits.content = if matches!(outcome, Outcome::Raw) { traits.content } else { Content::Color };
             // Encoded values are not in proportion to the scene's light.
             traits.headroom = traits.headroom.filter(|_| space.is_some() && !traits.color.is_encoded());
         });

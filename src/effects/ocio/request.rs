@@ -8,10 +8,29 @@ use ocio::{DisplayViewTransform, LookTransform, Transform, TransformDirection};
 use super::kernel::{Converted, convert};
 use crate::color::{ColorSpace, Config, display_by_name};
 use crate::diagnostic::Diagnostic;
-use crate::effects::Problems;
+use crate::effects::effect::Problems;
 use crate::error::contain;
-use crate::params::Params;
+use crate::params::Kind::Text;
+use crate::params::{FileName, Params, params};
 use crate::{Result, text};
+
+params! {
+    pub struct Settings {
+        /// A config file, or a built-in one such as `ocio://cg-config-latest`. By default `$OCIO`, else the ACES 2.0
+        /// studio config.
+        pub config: Option<FileName> = Text.optional(),
+        /// By default, the config's first.
+        pub display: Option<String> = Text.optional(),
+        /// By default, the display's first.
+        pub view: Option<String> = Text.optional(),
+        /// A colour space to convert to, instead of a display and view.
+        pub to: Option<String> = Text.optional(),
+        /// The colour space that the numbers are in. By default, what postfx knows them to be.
+        pub from: Option<String> = Text.optional(),
+        /// Looks to apply on the way, separated by commas.
+        pub look: Option<String> = Text.optional(),
+    }
+}
 
 pub enum Destination {
     View { display: String, view: String },
@@ -38,9 +57,9 @@ pub enum Outcome {
 }
 
 fn config(params: &Params) -> Result<Arc<Config>, Diagnostic> {
-    let given = params.optional_text("config").map(|name| {
-        params.optional_path("config").filter(|_| !name.starts_with("ocio://")).unwrap_or_else(|| name.into())
-    });
+    let given = Settings::of(params)
+        .config
+        .map(|FileName { text, path }| path.filter(|_| !text.starts_with("ocio://")).unwrap_or_else(|| text.into()));
     let chosen =
         given.map_or_else(Config::from_environment, |name| Config::open(&name).map(|config| Some(config.into())));
     chosen.map(|config| config.unwrap_or_else(Config::built_in)).map_err(|error| {
@@ -56,7 +75,7 @@ impl Request {
 
     /// Loads the pass's config, and checks its names against that.
     pub fn new(params: &Params) -> Result<Self, Problems> {
-        let loaded = config(params)?;
+        let (loaded, settings) = (config(params)?, Settings::of(params));
         let config = &loaded.ocio;
         let mut problems = Vec::new();
         let mut check = |key: &str, what: &str, name: &str, is_known: bool, valid: Vec<String>| {
@@ -68,12 +87,15 @@ impl Request {
                 ));
             }
         };
-        for (key, name) in ["from", "to"].into_iter().filter_map(|key| Some((key, params.optional_text(key)?))) {
+        for (key, name) in [("from", &settings.from), ("to", &settings.to)]
+            .into_iter()
+            .filter_map(|(key, name)| Some((key, name.as_deref()?)))
+        {
             let spaces =
                 (0..config.num_color_spaces()).map(|index| config.color_space_name_by_index(index).into()).collect();
             check(key, "colour space", name, config.get_color_space(name).is_some(), spaces);
         }
-        let looks = params.optional_text("look").unwrap_or_default();
+        let looks = settings.look.as_deref().unwrap_or_default();
         for look in looks
             .split([',', ':', '|'])
             .map(|look| look.trim().trim_start_matches(['+', '-']))
@@ -87,11 +109,11 @@ impl Request {
                 (0..config.num_looks()).map(|index| config.look_name_by_index(index).into()).collect(),
             );
         }
-        let destination = match params.optional_text("to") {
+        let destination = match settings.to.as_deref() {
             Some(space) => Destination::Space(space.into()),
             None => {
-                let display = params.optional_text("display").map_or_else(|| config.default_display(), Into::into);
-                let view = params.optional_text("view").map_or_else(|| config.default_view(&display), Into::into);
+                let display = settings.display.as_deref().map_or_else(|| config.default_display(), Into::into);
+                let view = settings.view.as_deref().map_or_else(|| config.default_view(&display), Into::into);
                 let views: Vec<String> =
                     (0..config.num_views(&display)).map(|index| config.view(&display, index)).collect();
                 check(
@@ -111,7 +133,7 @@ impl Request {
                 Destination::View { display, view }
             }
         };
-        if params.get("to").is_some() && params.get("display").or(params.get("view")).is_some() {
+        if settings.to.is_some() && (settings.display.is_some() || settings.view.is_some()) {
             problems.push(Diagnostic::error(
                 params.at("to"),
                 "`to` cannot go with `display` or `view`",
@@ -121,12 +143,7 @@ impl Request {
         if !problems.is_empty() {
             return Err(Problems(problems));
         }
-        Ok(Self {
-            config: loaded,
-            from: params.optional_text("from").map(Into::into),
-            destination,
-            looks: looks.into(),
-        })
+        Ok(Self { config: loaded, from: settings.from.as_deref().map(Into::into), destination, looks: looks.into() })
     }
 
     /// The transform from the config's space `source`.

@@ -3,9 +3,10 @@
 use naga::valid::{FunctionInfo, ModuleInfo};
 use naga::{Function, GlobalVariable, Handle, Module, ShaderStage, Span};
 
+use super::settings::Settings;
 use crate::diagnostic::{Diagnostic, Location};
-use crate::params::Params;
-use crate::shader::{causes, declared, has_attribute, mentions, too_deep_at, validate};
+use crate::params::{FileName, Params};
+use crate::shader::{FETCH, causes, declared, has_attribute, mentions, too_deep_at, validate};
 use crate::{text, text_file};
 
 const BILINEAR: &str = include_str!("../../../shaders/common/bilinear.wgsl");
@@ -16,8 +17,6 @@ const MAX_DEPTH: usize = 512;
 /// What a per-pixel function may use without declaring it, and stand-ins that let the file compile alone.
 const PROVIDED: &[(&str, &str)] = &[
     ("output_size", "const output_size = vec2i(2);"),
-    ("fetch_size", "const fetch_size = vec2i(2);"),
-    ("fetch", "fn fetch(pixel: vec2i) -> vec4f { return vec4f(); }"),
     ("frame", "struct PostfxFrame { number: i32 } var<private> frame: PostfxFrame;"),
 ];
 
@@ -27,8 +26,8 @@ pub struct ShaderFile {
     whole: Location,
     pub module: Module,
     pub info: ModuleInfo,
-    /// Whether it uses `fetch`.
-    pub reads_around: bool,
+    /// Each function that it reads other pixels with, and which of the pass's inputs that reads.
+    pub fetches: Vec<(String, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,9 +37,23 @@ pub enum Entry {
     Function(Handle<Function>),
 }
 
+/// The text of a pass's file, and a location that covers it.
+fn read(params: &Params) -> Result<(String, Location), Diagnostic> {
+    let (shown, text) = match Settings::of(params).file.expect("it is required") {
+        FileName { path: Some(path), .. } => {
+            let text = text_file::read(&path, text_file::MAX_SOURCE_BYTES);
+            (path.display().to_string(), text.map_err(|error| params.error("file", error.in_file(&path)))?)
+        }
+        FileName { text: name, .. } => (name.clone(), crate::presets::file(&name).expect("it is built in").into()),
+    };
+    let whole = Location::of(shown, &text, None);
+    Ok((text, whole))
+}
+
 impl ShaderFile {
-    pub fn load(params: &Params) -> Result<Self, Diagnostic> {
-        let (mut text, whole) = params.read("file", text_file::MAX_SOURCE_BYTES)?;
+    /// `reads` names the textures that the pass reads. One that the chain does not name is empty.
+    pub fn load(params: &Params, reads: &[String]) -> Result<Self, Diagnostic> {
+        let (mut text, whole) = read(params)?;
         if let Some(offset) = too_deep_at(&text, MAX_DEPTH) {
             let message = format!("this expression is over the limit of {MAX_DEPTH} operators in a row");
             return Err(Diagnostic::error(
@@ -55,8 +68,29 @@ impl ShaderFile {
         if needs(&text, "bilinear") {
             text = format!("{text}\n{BILINEAR}");
         }
-        let stand_ins: String =
-            PROVIDED.iter().filter(|(name, _)| needs(&text, name)).map(|(_, stand_in)| *stand_in).collect();
+        let by_name = reads.iter().map(|name| format!("{FETCH}_{}", name.replace(|c: char| !c.is_alphanumeric(), "_")));
+        let mut fetches: Vec<(String, usize)> = Vec::new();
+        for (fetch, input) in [(FETCH.into(), 0)].into_iter().chain(by_name.zip(0..)) {
+            let is_used = needs(&text, &fetch) || needs(&text, &format!("{fetch}_size"));
+            // An input that is named `size` cannot have a function of its own.
+            if is_used && fetch != "fetch_size" && fetches.iter().all(|(known, _)| *known != fetch) {
+                fetches.push((fetch, input));
+            }
+        }
+        let of_fetch = |(fetch, _): &(String, usize)| {
+            let size = format!("{fetch}_size");
+            let stand_ins = [
+                (fetch, format!("fn {fetch}(pixel: vec2i) -> vec4f {{ return vec4f(); }}")),
+                (&size, format!("const {size} = vec2i(2);")),
+            ];
+            stand_ins
+                .into_iter()
+                .filter(|(name, _)| needs(&text, name))
+                .map(|(_, stand_in)| stand_in)
+                .collect::<String>()
+        };
+        let provided = PROVIDED.iter().filter(|(name, _)| needs(&text, name)).map(|(_, stand_in)| stand_in.to_string());
+        let stand_ins: String = provided.chain(fetches.iter().map(of_fetch)).collect();
         let at = |span: Option<Span>| whole.at(span.and_then(|span| span.to_range()).unwrap_or(0..0));
         let module = naga::front::wgsl::parse_str(&format!("{text}\n{stand_ins}")).map_err(|error| {
             // Of several places, the last is the use and the others are declarations.
@@ -75,7 +109,7 @@ impl ShaderFile {
                 if mentions(&text, "f16") { "`f16` is not supported; use `f32`" } else { "correct the WGSL here" };
             Diagnostic::error(&at(error.spans().last().map(|(span, _)| *span)), causes(error.as_inner()), hint)
         })?;
-        Ok(Self { reads_around: needs(&text, "fetch") || needs(&text, "fetch_size"), text, whole, module, info })
+        Ok(Self { fetches, text, whole, module, info })
     }
 
     pub fn at(&self, span: Span) -> Location {
@@ -95,7 +129,7 @@ impl ShaderFile {
         let all: Vec<(&str, Entry)> = fragments.iter().copied().chain(functions).collect();
         let named = |name: &str| all.iter().find(|(known, _)| *known == name).map(|(_, entry)| *entry);
         let names = |entries: &[(&str, Entry)]| entries.iter().map(|(name, _)| String::from(*name)).collect::<Vec<_>>();
-        match (params.optional_text("entry"), &fragments[..]) {
+        match (Settings::of(params).entry.as_deref(), &fragments[..]) {
             (Some(name), _) => named(name).ok_or_else(|| {
                 let hint = text::suggest(name, names(if fragments.is_empty() { &all } else { &fragments }));
                 Diagnostic::error(params.at("entry"), format!("the shader has no entry point `{name}`"), hint)

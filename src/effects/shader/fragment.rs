@@ -1,13 +1,14 @@
 //! A `@fragment` entry point, run unchanged.
 
-use naga::{AddressSpace, Binding, ImageClass, ImageDimension, ScalarKind, ShaderStage, TypeInner};
+use naga::{AddressSpace, Binding, Expression, ImageClass, ImageDimension, ScalarKind, ShaderStage, TypeInner};
 
-use super::super::Problems;
-use super::super::prelude::*;
 use super::file::ShaderFile;
-use super::{Spaces, uniforms};
+use super::settings::{Sampler, Settings, Spaces};
+use super::uniforms;
 use crate::diagnostic::Diagnostic;
-use crate::graph::Fragment;
+use crate::effects::effect::Problems;
+use crate::effects::prelude::*;
+use crate::graph::{Fragment, Tex};
 use crate::shader::Resource;
 use crate::text;
 
@@ -42,9 +43,8 @@ pub fn recipe(file: &ShaderFile, index: usize, params: &Params, inputs: usize, s
         let name = global.name.clone().unwrap_or_default();
         match (global.space, &module.types[global.ty].inner) {
             (AddressSpace::Uniform, _) => {}
-            (_, TypeInner::Sampler { comparison: false }) => {
-                resources.push((name, Resource::Sampler { bilinear: params.text("sampler") == "bilinear" }))
-            }
+            (_, TypeInner::Sampler { comparison: false }) => resources
+                .push((name, Resource::Sampler { bilinear: Settings::of(params).sampler == Sampler::Bilinear })),
             (_, ty) if is_plain_texture(ty) => used.push(name),
             _ => problems.push(file.cannot_bind(
                 handle,
@@ -80,11 +80,43 @@ pub fn recipe(file: &ShaderFile, index: usize, params: &Params, inputs: usize, s
     }
 
     let fragment = Fragment { source: file.text.as_str().into(), entry: entry.name.clone(), textures, resources };
+    let is_red_enough: Vec<bool> =
+        fragment.textures.iter().map(|name| name.as_ref().is_none_or(|name| uses_only_red(file, name))).collect();
     Ok(Recipe::sized(move |graph, inputs, size| {
-        let inputs = spaces.convert(graph, inputs);
+        let inputs = spaces.convert(graph, inputs).into_iter().zip(&is_red_enough);
+        let inputs: Vec<Tex> =
+            inputs.map(|(input, &is_enough)| if is_enough { input } else { graph.widened(input) }).collect();
         let (size, result) = (size.unwrap_or(graph[inputs[0]].size), spaces.result(graph, inputs[0]));
-        Ok(graph.fragment(fragment.clone(), &inputs).size(size).traits(result).add())
+        Ok(graph.fragment(fragment.clone(), &inputs).size(size).traits(result).counting_bad_pixels().add())
     }))
+}
+
+/// Whether all that the file takes from a texture is the red of its samples, or its size. A lone channel reads as grey
+/// everywhere else in postfx, but a GPU gives 0 for the green and blue that it lacks.
+fn uses_only_red(file: &ShaderFile, texture: &str) -> bool {
+    let module = &file.module;
+    let functions = module.functions.iter().map(|(handle, function)| (function, &file.info[handle]));
+    let entries = module
+        .entry_points
+        .iter()
+        .enumerate()
+        .map(|(index, entry)| (&entry.function, file.info.get_entry_point(index)));
+    functions.chain(entries).all(|(function, info)| {
+        let expressions = || function.expressions.iter();
+        let is_texture = |expression: &Expression| {
+            matches!(*expression, Expression::GlobalVariable(global) if module.global_variables[global].name.as_deref() == Some(texture))
+        };
+        let reds = |texel| expressions().filter(|(_, it)| matches!(**it, Expression::AccessIndex { base, index: 0 } if base == texel)).count();
+        let harmless_uses = expressions().filter(|&(handle, expression)| match *expression {
+            Expression::ImageQuery { image, .. } => is_texture(&function.expressions[image]),
+            Expression::ImageLoad { image, .. } | Expression::ImageSample { image, gather: None, .. } => {
+                is_texture(&function.expressions[image]) && info[handle].ref_count == reds(handle)
+            }
+            _ => false,
+        });
+        let uses: usize = expressions().filter(|(_, it)| is_texture(it)).map(|(handle, _)| info[handle].ref_count).sum();
+        uses == harmless_uses.count()
+    })
 }
 
 fn returns_one_color(module: &naga::Module, function: &naga::Function) -> bool {

@@ -2,11 +2,12 @@
 
 use naga::{AddressSpace, Function, Handle, Scalar, TypeInner, VectorSize};
 
-use super::super::Problems;
-use super::super::prelude::*;
 use super::file::ShaderFile;
-use super::{Spaces, uniforms};
+use super::settings::Spaces;
+use super::uniforms;
 use crate::diagnostic::Diagnostic;
+use crate::effects::effect::Problems;
+use crate::effects::prelude::*;
 use crate::shader::{ANYWHERE, without_directives};
 use crate::text;
 
@@ -41,7 +42,7 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
     let takes: Vec<&TypeInner> = function.arguments.iter().map(|argument| &module.types[argument.ty].inner).collect();
     let colors = takes.iter().take_while(|ty| ***ty == COLOR).count();
     let returns_color = function.result.as_ref().is_some_and(|result| module.types[result.ty].inner == COLOR);
-    let takes_all_inputs = colors == inputs || (colors == 0 && inputs == 1);
+    let takes_all_inputs = colors == inputs || colors == 0;
     if !returns_color || !takes_all_inputs || !matches!(takes[colors..], [] | [&PIXEL]) {
         let wanted: String = (1..=inputs).map(|number| format!("color{number}: vec4f, ")).collect();
         let message = format!("`{name}` does not fit a pass that reads {}", text::count(inputs, "texture"));
@@ -63,13 +64,14 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
         Kernel::foreign(format!("{}\n{adapter}", without_directives(&file.text))).entry("postfx_entry"),
         |kernel, (name, resource)| kernel.bind(&name, resource),
     );
-    let reads_around = file.reads_around;
+    let fetches = file.fetches.clone();
     Ok(Recipe::new(move |graph, inputs| {
         let inputs = spaces.convert(graph, inputs);
         let result = spaces.result(graph, inputs[0]);
         let draft =
             inputs[1..].iter().fold(graph.per_pixel(kernel.clone(), inputs[0]), |draft, &other| draft.and(other));
-        let shaded = if reads_around { draft.around(inputs[0], ANYWHERE) } else { draft }.costly().traits(result).add();
-        graph.repair(shaded)
+        let draft = fetches.iter().fold(draft, |draft, (fetch, input)| draft.around(fetch, inputs[*input], ANYWHERE));
+        let shaded = draft.costly().traits(result).add();
+        graph.repair_and_count(shaded)
     }))
 }

@@ -7,6 +7,7 @@ use naga::{
 };
 
 use super::file::ShaderFile;
+use super::settings::Settings;
 use crate::diagnostic::{Diagnostic, Located};
 use crate::params::{Params, Value};
 use crate::shader::Resource;
@@ -32,7 +33,7 @@ pub fn bind(
     problems: &mut Vec<Diagnostic>,
 ) -> Vec<(String, Resource)> {
     let module = &file.module;
-    let given = params.get("uniforms").map_or(&Value::Flag(false), |table| &table.value);
+    let given = &Settings::of(params).uniforms.map_or(Value::Table(Vec::new()), |table| table.value);
     let reachable = reachable(module, functions);
     let mut buffers = Vec::new();
     for (handle, global) in

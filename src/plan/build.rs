@@ -1,0 +1,29 @@
+//! Makes a plan of a graph.
+
+use super::parts::Plan;
+use super::{fuse, slots, steps};
+use crate::graph::{Graph, Tex};
+
+impl Plan {
+    /// With `fuses` off, each pass is a step.
+    pub fn new(mut graph: Graph, fuses: bool) -> Self {
+        let has_branches = graph.deliveries.len() > 1;
+        if has_branches {
+            graph.share_equal_nodes();
+        }
+        let sinks: Vec<Tex> = graph.deliveries.iter().map(|delivery| delivery.tex).collect();
+        // Each sink's pixels stay what they would be alone: what it would store is stored, and a fork loses nothing.
+        let mut stored_alone = vec![false; graph.nodes.len()];
+        for sink in sinks.iter().filter(|_| has_branches) {
+            let own = fuse::stored_nodes(&graph.nodes, &[*sink], &[], fuses);
+            stored_alone.iter_mut().zip(own).for_each(|(stored, own)| *stored |= own);
+        }
+        let stored = fuse::stored_nodes(&graph.nodes, &sinks, &stored_alone, fuses);
+        for (node, alone) in graph.nodes.iter_mut().zip(stored_alone) {
+            node.traits.needs_float_range |= has_branches && !alone;
+        }
+        let mut plan = steps::build(graph, &stored);
+        slots::assign(&mut plan);
+        plan
+    }
+}

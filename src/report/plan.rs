@@ -1,0 +1,195 @@
+//! A plan as data.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::chain::{Binding, Chain, Sink, Wiring};
+use crate::graph::{Format, InputSpec};
+use crate::image::FileFormat;
+use crate::pixels::{Pool, Size};
+use crate::plan::{Ledger, Plan};
+use crate::processor::Options;
+use crate::source::{Frame, Sources};
+use crate::{Error, Result};
+
+/// What to plan a chain for.
+#[derive(Clone, Debug)]
+pub enum PlanFor {
+    /// An opaque source of a size and format.
+    Size(Size, Format),
+    /// This image.
+    File(PathBuf),
+}
+
+/// The steps of a plan and the memory that they move. GB is 10⁹ bytes.
+#[derive(Clone, Debug, Serialize)]
+pub struct PlanReport {
+    pub(super) chain: String,
+    pub(super) built_in: bool,
+    #[serde(flatten)]
+    pub(super) size: Size,
+    pub(super) passes: Vec<StepReport>,
+    pub(super) textures: Vec<TextureReport>,
+    pub(super) physical_textures: usize,
+    pub(super) reuse_count: usize,
+    pub(super) total_bytes: u64,
+    pub(super) peak_bytes: u64,
+    pub(super) transfer_bytes: u64,
+    #[serde(flatten)]
+    pub(super) rates: Rates,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Rates {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) fps: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) gbps: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) budget_gbps: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) max_fps: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct StepReport {
+    pub(super) name: String,
+    pub(super) effect: &'static str,
+    pub(super) merged: Vec<String>,
+    pub(super) reads: Vec<String>,
+    pub(super) writes: String,
+    #[serde(flatten)]
+    pub(super) size: Size,
+    /// A step that only feeds a reduction has neither.
+    pub(super) format: Option<Format>,
+    pub(super) slot: Option<usize>,
+    pub(super) bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) time_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) effective_gbps: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TextureReport {
+    pub(super) name: String,
+    #[serde(flatten)]
+    pub(super) size: Size,
+    pub(super) format: Format,
+    /// An input has neither a slot nor a writer, and the output has no reader. Steps count from 0.
+    pub(super) slot: Option<usize>,
+    pub(super) written_by: Option<usize>,
+    pub(super) last_read_by: Option<usize>,
+}
+
+impl PlanReport {
+    /// Plans a chain without touching a device. With no `output`, the plan ends at the last pass's declared format,
+    /// or else at what a PNG takes.
+    pub fn new(chain: &Chain, input: &PlanFor, output: Option<FileFormat>, options: &Options) -> Result<Self> {
+        let max_pixels = options.read.max_pixels;
+        let sinks = [chain.sink(None, output)?];
+        let wiring = match input {
+            PlanFor::Size(size, format) => assumed_wiring(chain, size.within(max_pixels)?, *format, &sinks[0]),
+            PlanFor::File(path) => {
+                let pool = Pool::default();
+                let frame = Frame::open(chain, path, None, &options.read, &pool)?.decoded(&pool)?;
+                Sources::new(&frame, chain, &sinks, &[], max_pixels, &pool)?.wiring()
+            }
+        };
+        Ok(Self::of(chain, &chain.plan(&wiring, !options.no_merge, max_pixels)?))
+    }
+
+    pub(crate) fn of(chain: &Chain, plan: &Plan) -> Self {
+        let ledger = Ledger::of(plan);
+        let passes = plan.steps.iter().zip(&ledger.step_bytes).map(|(step, &bytes)| {
+            let written = step.writes.map(|texture| &plan.textures[texture]);
+            let reduced = || plan.reductions[step.shader.tallies[step.shader.tallies.len() - 1]].name();
+            StepReport {
+                name: step.name.clone(),
+                effect: step.effect,
+                merged: step.merged.clone(),
+                reads: step.reads.iter().map(|&read| plan.textures[read].name.clone()).collect(),
+                writes: written.map_or_else(reduced, |texture| texture.name.clone()),
+                size: step.size(),
+                format: written.map(|texture| texture.format),
+                slot: written.and_then(|texture| texture.slot),
+                bytes,
+                time_ms: None,
+                effective_gbps: None,
+            }
+        });
+        let textures = plan.textures.iter().enumerate().map(|(index, texture)| TextureReport {
+            name: texture.name.clone(),
+            size: texture.size(),
+            format: texture.format,
+            slot: texture.slot,
+            written_by: plan.steps.iter().position(|step| step.writes == Some(index)),
+            last_read_by: texture.last_reader,
+        });
+        Self {
+            chain: chain.name().into(),
+            built_in: chain.is_built_in(),
+            size: plan.textures[0].size(),
+            passes: passes.collect(),
+            textures: textures.collect(),
+            physical_textures: plan.slots,
+            reuse_count: plan.textures.len() - plan.input_count - plan.slots,
+            total_bytes: ledger.total_bytes,
+            peak_bytes: ledger.peak_bytes,
+            transfer_bytes: ledger.transfer_bytes,
+            rates: Rates::default(),
+        }
+    }
+
+    /// Adds the bandwidth at a frame rate, and the frame rate under a budget in GB/s.
+    #[must_use]
+    pub fn with_rates(self, fps: Option<f64>, budget_gbps: Option<f64>) -> Self {
+        let gigabytes = self.total_bytes as f64 / 1e9;
+        let rates = Rates {
+            fps,
+            gbps: fps.map(|fps| self.total_bytes as f64 * fps / 1e9),
+            budget_gbps,
+            max_fps: budget_gbps.map(|budget| budget / gigabytes),
+        };
+        Self { rates, ..self }
+    }
+
+    /// Fails if there is both a frame rate and a budget, and the chain needs more.
+    pub fn check_budget(&self) -> Result<()> {
+        match self.rates {
+            Rates { fps: Some(fps), gbps: Some(gbps), budget_gbps: Some(budget), .. } if gbps > budget => {
+                Err(Error::new(format!(
+                    "{}: over budget: {fps} frames a second need {gbps:.3} GB/s, and there are {budget}",
+                    self.chain
+                ))
+                .hint("lower a pass's `resolution`, or give it a smaller `format`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn set_times(&mut self, times: impl IntoIterator<Item = Duration>) {
+        for (step, time) in self.passes.iter_mut().zip(times) {
+            step.time_ms = Some(time.as_secs_f64() * 1e3);
+            step.effective_gbps = Some(step.bytes as f64 / 1e9 / time.as_secs_f64().max(1e-9));
+        }
+    }
+}
+
+/// Inputs that are all opaque renders of one size and format, but for those that the chain names as depth.
+fn assumed_wiring(chain: &Chain, size: Size, format: Format, sink: &Sink) -> Wiring {
+    let (mut inputs, mut named) = (vec![(chain.source.clone(), InputSpec::assumed(size, format))], Vec::new());
+    for input in chain.inputs.iter().filter(|input| chain.lineage(&sink.texture).contains(&*input.name)) {
+        let last_part = input.layer.as_deref().and_then(|layer| layer.rsplit('.').next()).unwrap_or_default();
+        let is_depth = ["z", "depth"].contains(&&*last_part.to_lowercase());
+        named.push((input.name.clone(), inputs.len()));
+        inputs.push((
+            input.name.clone(),
+            if is_depth { InputSpec::assumed_depth(size) } else { InputSpec::assumed(size, format) },
+        ));
+    }
+    let bindings = vec![Binding { layer: None, views: vec![crate::chain::View { source: 0, named }] }];
+    Wiring { inputs, bindings, sinks: vec![sink.clone()] }
+}

@@ -1,0 +1,59 @@
+//! What a shader's global variables can be bound to.
+
+use std::sync::Arc;
+
+use crate::Result;
+use crate::pixels::{Layout, Pixels, Pool, Sample, Size, separate};
+
+/// A lookup table of 32-bit floats. The slices of a 3D table lie one under another.
+#[derive(Debug)]
+pub struct Table {
+    pub pixels: Pixels,
+    /// `None` for a 2D table.
+    pub slices: Option<usize>,
+}
+
+impl Table {
+    /// Takes whole entries, one after another. It uses no thread pool, since plans are made under a lock.
+    pub fn new(size: Size, channels: usize, values: &[f32], slices: Option<usize>) -> Result<Arc<Self>> {
+        let layout = Layout { size, channels, sample: Sample::F32 };
+        let mut pixels = Pixels::allocate(&Pool::default(), layout)?;
+        let rows =
+            pixels.bytes_mut().chunks_exact_mut(layout.row_bytes()).zip(values.chunks_exact(size.width * channels));
+        rows.for_each(|(row, entries)| separate(layout, bytemuck::cast_slice(entries), channels, row));
+        Ok(Arc::new(Self { pixels, slices }))
+    }
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        let is_alike = (self.slices, self.pixels.layout()) == (other.slices, other.pixels.layout());
+        std::ptr::eq(self, other) || is_alike && self.pixels.bytes() == other.pixels.bytes()
+    }
+}
+
+/// A texture of the plan.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TextureRef {
+    pub index: usize,
+    pub size: Size,
+    /// How many channels it stores, from 1 to 4.
+    pub channels: usize,
+}
+
+/// What a shader's global variable is bound to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Resource {
+    Texture(TextureRef),
+    Table(Arc<Table>),
+    /// The words of a uniform buffer that never changes.
+    Uniform(Vec<u32>),
+    /// The uniform buffer of values that change with each frame.
+    Frame,
+    /// The buffer in which a GPU counts the bins of every reduction.
+    Bins,
+    /// A sampler that clamps to the edge.
+    Sampler {
+        bilinear: bool,
+    },
+}

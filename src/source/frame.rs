@@ -1,0 +1,227 @@
+//! The images that one run of a chain reads.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::decode::{decode_whole, groups};
+use super::stored::Stored;
+use crate::chain::{Binding, Chain, View};
+use crate::formats::{ImageFile, LayerName, ReadOptions};
+use crate::image::{Coverage, Image};
+use crate::pattern::frame_in_name;
+use crate::pixels::{Pool, Size};
+use crate::{Error, Result};
+
+/// The name that stands for every layer of a file.
+pub const EVERY_LAYER: &str = "*";
+
+/// The source image and the chain's further inputs, in memory or still in their files.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub(crate) inputs: Vec<Input>,
+    /// For each layer that the chain is run on, which inputs it reads.
+    pub(crate) bindings: Vec<Binding>,
+    /// The source's file, and then the others.
+    pub(crate) files: Vec<Arc<ImageFile>>,
+    /// Seeds `grain`. Opening a file sets it to the frame number in the file's name, or 0.
+    pub number: i64,
+    /// The exposure for every `auto_exposure` pass, in stops. If there is none, this frame is metered alone.
+    pub ev: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Decoded(Box<Image>),
+    Stored(Arc<Stored>),
+    /// One of the chain's `[inputs]` that could not be opened, which is an error only if a run needs it.
+    Unreadable(Error),
+}
+
+impl From<Image> for Frame {
+    fn from(source: Image) -> Self {
+        let binding = Binding { layer: None, views: vec![View { source: 0, named: Vec::new() }] };
+        Self {
+            inputs: vec![Input::Decoded(source.into())],
+            bindings: vec![binding],
+            files: Vec::new(),
+            number: 0,
+            ev: None,
+        }
+    }
+}
+
+impl Frame {
+    /// Gives one of the chain's `[inputs]` this image, in place of the layer or file that the chain names.
+    #[must_use]
+    pub fn with_input(mut self, name: &str, image: Image) -> Self {
+        for view in self.bindings.iter_mut().flat_map(|binding| &mut binding.views) {
+            view.named.retain(|(own, _)| own != name);
+            view.named.push((name.into(), self.inputs.len()));
+        }
+        self.inputs.push(Input::Decoded(image.into()));
+        self
+    }
+
+    /// Opens a file, and the layers and files that a chain's `[inputs]` name. Only their headers are read.
+    pub(crate) fn open(
+        chain: &Chain,
+        path: &Path,
+        number: Option<i64>,
+        options: &ReadOptions,
+        pool: &Pool,
+    ) -> Result<Self> {
+        let source = Arc::new(ImageFile::open_with(path, pool)?);
+        let number = number.or_else(|| frame_in_name(path)).unwrap_or(0);
+        let mut frame =
+            Self { inputs: Vec::new(), bindings: Vec::new(), files: vec![source.clone()], number, ev: None };
+        let open = |path: PathBuf| ImageFile::open_with(&path, pool).map(Arc::new);
+        let others: Vec<_> = chain.inputs.iter().map(|input| input.path(number).map(open)).collect();
+        frame.files.extend(others.iter().flatten().flatten().cloned());
+        let mut opener = Opener { chain, options, source: &source, others: &others, inputs: Vec::new() };
+        frame.bindings = match options.layer.as_deref() {
+            Some(EVERY_LAYER) => {
+                every_layer(&source)?.into_iter().map(|layer| opener.one_of_all(layer)).collect::<Result<_>>()?
+            }
+            _ => vec![opener.chosen_layer()?],
+        };
+        Ok(Self { inputs: opener.inputs, ..frame })
+    }
+
+    /// The same frame with all its inputs in memory.
+    pub(crate) fn decoded(mut self, pool: &Pool) -> Result<Self> {
+        let mut pending = Vec::new();
+        for (index, input) in self.inputs.iter().enumerate() {
+            match input {
+                Input::Decoded(_) => {}
+                Input::Stored(stored) => pending.push((index, stored.clone())),
+                Input::Unreadable(error) => return Err(error.clone()),
+            }
+        }
+        let layers: Vec<&Stored> = pending.iter().map(|(_, stored)| &**stored).collect();
+        for group in groups(&layers) {
+            let own = group.iter().map(|&place| layers[place]).collect();
+            let images = decode_whole(own, &vec![Coverage::Opaque; group.len()], pool)?;
+            group
+                .iter()
+                .zip(images)
+                .for_each(|(&place, image)| self.inputs[pending[place].0] = Input::Decoded(image.into()));
+        }
+        self.check_unchanged()?;
+        Ok(self)
+    }
+
+    /// The size of the source's display window.
+    pub(crate) fn display_size(&self) -> Size {
+        match &self.inputs[self.bindings[0].views[0].source] {
+            Input::Decoded(image) => image.header.display_window.size,
+            Input::Stored(stored) => stored.outline.header.display_window.size,
+            Input::Unreadable(_) => unreachable!("a frame whose source cannot be opened is an error"),
+        }
+    }
+
+    /// Fails if a file has been rewritten since it was opened.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.files.iter().try_for_each(|file| file.check_unchanged())
+    }
+
+    /// Names the source's file in an error.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        match self.files.first() {
+            Some(file) => error.in_file(file.path()),
+            None => error,
+        }
+    }
+}
+
+/// The names of all a file's layers.
+pub fn every_layer(file: &ImageFile) -> Result<Vec<String>> {
+    let layers = file.layers()?.filter(|layers| !layers.is_empty());
+    let layers = layers.ok_or_else(|| Error::new("it has no layers").hint("leave out --layer").in_file(file.path()))?;
+    Ok(layers.into_iter().map(|layer| layer.name).collect())
+}
+
+struct Opener<'a> {
+    chain: &'a Chain,
+    options: &'a ReadOptions,
+    source: &'a Arc<ImageFile>,
+    /// For each of the chain's inputs, its own file if it has one.
+    others: &'a [Option<Result<Arc<ImageFile>>>],
+    inputs: Vec<Input>,
+}
+
+impl Opener<'_> {
+    /// The layer that the options choose, and its other views unless they name a view.
+    fn chosen_layer(&mut self) -> Result<Binding> {
+        let first = self.layer(self.source, self.options.clone())?;
+        let is_of_stem = |stem: &str| {
+            self.options.layer.as_ref().is_none_or(|name| stem.to_lowercase().ends_with(&name.to_lowercase()))
+        };
+        let others: Vec<_> = self.other_views(first)?.into_iter().filter(|other| is_of_stem(&other.stem)).collect();
+        let mut views = vec![self.view(first, None)];
+        for LayerName { name, view, .. } in others {
+            let source = self.layer(self.source, ReadOptions { layer: Some(name), ..*self.options })?;
+            views.push(self.view(source, view.as_deref()));
+        }
+        Ok(Binding { layer: None, views })
+    }
+
+    fn one_of_all(&mut self, name: String) -> Result<Binding> {
+        let source = self.layer(self.source, ReadOptions { layer: Some(name.clone()), ..*self.options })?;
+        Ok(Binding { layer: Some(name), views: vec![self.view(source, None)] })
+    }
+
+    /// Opens the chain's inputs beside a source, each in the same view if it has that.
+    fn view(&mut self, source: usize, view: Option<&str>) -> View {
+        let inputs = self.chain.inputs.iter().zip(self.others);
+        let open = |(input, own_file): (&crate::chain::Input, &Option<Result<Arc<ImageFile>>>)| {
+            let shared = Some(self.options).filter(|_| own_file.is_none());
+            let (space, alpha) = (input.space.or(shared.and_then(|it| it.space)), shared.and_then(|it| it.alpha));
+            let options = ReadOptions { layer: input.layer.clone(), space, alpha, ..*self.options };
+            let opened = own_file.clone().unwrap_or(Ok(self.source.clone())).and_then(|file| {
+                let first = self.layer(&file, options.clone())?;
+                let others = if view.is_some() { self.other_views(first)? } else { Vec::new() };
+                let same_view = others.into_iter().find(|other| other.view.as_deref() == view);
+                same_view
+                    .map_or(Ok(first), |other| self.layer(&file, ReadOptions { layer: Some(other.name), ..options }))
+            });
+            let index = opened.unwrap_or_else(|error| {
+                self.inputs.push(Input::Unreadable(error.context(format_args!("the input `{}`", input.name))));
+                self.inputs.len() - 1
+            });
+            (input.name.clone(), index)
+        };
+        View { source, named: inputs.map(open).collect() }
+    }
+
+    /// The other views of an input that is in the default view.
+    fn other_views(&self, input: usize) -> Result<Vec<LayerName>> {
+        let Input::Stored(stored) = &self.inputs[input] else { return Ok(Vec::new()) };
+        let layers = stored.file.layers()?.unwrap_or_default();
+        let own = layers
+            .iter()
+            .find(|layer| Some(&layer.name) == stored.outline.header.layer.as_ref() && layer.view.is_none());
+        Ok(layers
+            .iter()
+            .filter(|layer| layer.view.is_some() && own.is_some_and(|own| own.stem == layer.stem))
+            .cloned()
+            .collect())
+    }
+
+    /// The place among the inputs of a file's layer, which is added unless it is there.
+    fn layer(&mut self, file: &Arc<ImageFile>, options: ReadOptions) -> Result<usize> {
+        let (config, key) =
+            (self.chain.config(), |options: &ReadOptions| (options.layer.clone(), options.space, options.alpha));
+        let is_same = |input: &Input| matches!(input, Input::Stored(known) if Arc::ptr_eq(&known.file, file) && key(&known.options) == key(&options));
+        if let Some(known) = self.inputs.iter().position(is_same) {
+            return Ok(known);
+        }
+        let outline = file.outline(&options, config)?;
+        self.inputs.push(Input::Stored(Arc::new(Stored {
+            file: file.clone(),
+            options,
+            config: config.cloned(),
+            outline,
+        })));
+        Ok(self.inputs.len() - 1)
+    }
+}
