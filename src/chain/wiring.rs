@@ -45,7 +45,10 @@ pub fn connect<'a>(
         drafts.iter().map(|draft| declared(draft).unwrap_or_else(|| claim(&draft.name, &mut taken))).collect();
 
     let mut checker = Checker { drafts, given: &given, writes: &writes, problems };
-    let mut passes: Vec<Wire> = (0..drafts.len()).map(|index| checker.wire(index, output.as_deref())).collect();
+    let named: Vec<_> = outputs.filter_map(|keys| Some((keys, OutputKeys::of(keys).texture?))).collect();
+    // A chain may go on past its `output` to make one of `[outputs]`.
+    let end = output.as_deref().filter(|_| named.is_empty());
+    let mut passes: Vec<Wire> = (0..drafts.len()).map(|index| checker.wire(index, end)).collect();
 
     let output = output.as_deref().or(writes.last().map(String::as_str)).unwrap_or(&source).to_string();
     match writes.iter().rposition(|written| *written == output) {
@@ -57,7 +60,7 @@ pub fn connect<'a>(
             text::suggest(&output, &writes),
         )),
     }
-    for (keys, texture) in outputs.filter_map(|keys| Some((keys, OutputKeys::of(keys).texture?))) {
+    for (keys, texture) in named {
         match writes.iter().rposition(|written| *written == texture) {
             Some(last) => mark_used(&mut passes, last),
             None if given.contains(&texture) => {}

@@ -15,7 +15,7 @@ mod terminal;
 mod verbose;
 mod watch;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "Examples:
   postfx apply scene.exr --chain aces_fxaa -o out.png
@@ -56,7 +56,7 @@ pub fn main() -> ! {
             Command::Plan(plan) => plan.run(),
             Command::Info(info) => info.run(),
             Command::Sheet(sheet) => sheet.run(),
-            Command::Reference(reference) => reference.run(),
+            Command::Reference(reference) => reference.run(Cli::command()),
         })
     });
     let outcome = outcome.unwrap_or_else(|fault| Err(fault.into()));

@@ -1,9 +1,9 @@
 //! The subcommands that only describe postfx or the machine.
 
-use clap::{CommandFactory, Subcommand};
+use clap::Subcommand;
 use postfx::{Error, manual, presets, printable};
 
-use super::{Cli, terminal};
+use super::terminal;
 
 #[derive(Subcommand)]
 pub enum Reference {
@@ -50,7 +50,8 @@ pub enum Reference {
 }
 
 impl Reference {
-    pub fn run(self) -> anyhow::Result<()> {
+    /// `command` is the whole command line, which completions and manual pages describe.
+    pub fn run(self, mut command: clap::Command) -> anyhow::Result<()> {
         let mut generated = Vec::new();
         let text = match self {
             Self::Effects { markdown: true, .. } => manual::reference(),
@@ -64,11 +65,10 @@ impl Reference {
             Self::Devices { json: false } => devices(),
             Self::Schema => manual::schema(),
             Self::Completions { shell } => {
-                clap_complete::generate(shell, &mut Cli::command(), "postfx", &mut generated);
+                clap_complete::generate(shell, &mut command, "postfx", &mut generated);
                 return Ok(terminal::out(generated)?);
             }
             Self::Man { subcommand } => {
-                let mut command = Cli::command();
                 command.build();
                 let page = subcommand.map_or(Some(&command), |name| command.find_subcommand(name));
                 let page =

@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
+use super::cost::cost;
 use super::ir::{Code, Item, Node, Texel, Value};
 use super::lanes::LANES;
 use super::lives::Lives;
 use super::op::{Op, Operation, Source};
-use super::optimize::cost;
 use super::program::{self, Border, Instruction, Line, Load, MAX_TAP_SPAN, Program, Use};
 
 /// A branch must cost this many additions before its lanes are worth setting aside.
@@ -247,8 +247,8 @@ mod tests {
 
     #[test]
     fn neighbouring_texels_share_a_load() {
-        let loads =
-            |body| assembled(body).instructions.iter().filter(|each| matches!(each, Instruction::Load(_))).count();
+        let lines = |each: &Instruction| if let Instruction::Load(load) = each { load.lines.len() } else { 0 };
+        let loads = |body| assembled(body).instructions.iter().map(lines).sum::<usize>();
         assert_eq!((loads("return max(red(-1), red(1));"), loads("return max(red(-40), red(40));")), (1, 2));
     }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::curve::Curve;
 use super::op::{Op, Source};
-use super::tabulate::Curve;
 use crate::shader::{Origin, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -7,6 +7,8 @@
 //! - [`run`]: one operation at a time over a strip of pixels, and bands of rows through several steps.
 
 mod assemble;
+mod cost;
+mod curve;
 mod ir;
 mod lanes;
 mod lives;
@@ -20,7 +22,6 @@ mod simplify;
 mod tabulate;
 #[cfg(test)]
 mod testing;
-mod varyings;
 
+pub use lower::Varyings;
 pub use run::{Engine, can_stream, check, need};
-pub use varyings::Varyings;

@@ -1,16 +1,11 @@
 //! What can be improved only once all the code is known.
 
+use super::cost::{CHEAPEST_GUARDED, cost};
 use super::ir::{Code, ImageRef, Item, Node, TapSum, Value};
 use super::op::Op;
 use super::program::MAX_TAP_SPAN;
 use super::tabulate::tabulate;
 use crate::pixels::Sample;
-
-/// Testing a mask costs about this many additions, so a cheaper region is simply run.
-const CHEAPEST_GUARDED: usize = 6;
-/// What a load from a texture costs at the least, in additions.
-const LOAD_COST: usize = 2;
-pub const LOOKUP_COST: usize = 8;
 
 /// An operation, which of its sources comes from another, that other, and the one that does both. It takes the inner
 /// operation's sources first. Earlier rows win.
@@ -45,22 +40,6 @@ pub fn optimize(code: &mut Code, stored: impl Fn(&ImageRef) -> Option<Sample>) {
     tabulate(code, stored);
     fuse_taps(code, &uses);
     drop_dead_code(code);
-}
-
-/// Roughly how many additions an item takes.
-pub fn cost(code: &Code, item: Item) -> usize {
-    match item {
-        Item::Define(value) => match code.nodes[value.index()] {
-            Node::Apply(op, _) => op.cost(),
-            Node::Lookup { .. } | Node::Tabulated { .. } => LOOKUP_COST,
-            Node::TapSum(index) => LOAD_COST * code.tap_sums[index].offsets.len(),
-            _ => LOAD_COST,
-        },
-        Item::Assign { .. } | Item::Guard { .. } => 1,
-        // Its guard must stay: lanes that do not belong in a loop might never leave it.
-        Item::Loop(_) => 8 * CHEAPEST_GUARDED,
-        Item::End => 0,
-    }
 }
 
 /// Keeps what the outputs depend on, and the regions that are worth skipping.

@@ -1,8 +1,8 @@
 //! What the strip runner executes.
 
+use super::curve::Curve;
 use super::ir::ImageRef;
 use super::op::{Operation, Source};
-use super::tabulate::Curve;
 
 /// The registers that hold each lane's pixel coordinates when a program starts.
 pub const X: u32 = 0;

@@ -38,6 +38,7 @@ pub fn halve(graph: &mut Graph, input: Tex, karis: bool) -> Draft<'_> {
     let size = graph[input].size.halved();
     graph
         .filter(Kernel::new(wgsl!("effects/downsample")).with("karis", karis), input, 2)
+        .channelwise()
         .size(size)
         .traits(|traits| traits.is_pyramid_level = true)
         .square(4)

@@ -69,7 +69,7 @@ impl Tent {
     }
 
     pub fn alone(self, graph: &mut Graph, small: Tex, size: Size) -> Draft<'_> {
-        let draft = graph.filter(self.kernel("alone").with("keep", 0.0), small, self.reach()).size(size);
+        let draft = graph.filter(self.kernel("alone").with("keep", 0.0), small, self.reach()).channelwise().size(size);
         self.tiled(draft.traits(|traits| traits.is_pyramid_level = true))
     }
 

@@ -97,6 +97,22 @@ fn a_table_that_only_the_frames_own_plan_reads_is_stamped_and_spared() {
 }
 
 #[test]
+fn a_table_that_another_refers_to_is_found_beside_it_and_spared() {
+    let folder = shot([1]);
+    let (list, table) = ("<ProcessList id='a' version='2'>", "LUT_1D_SIZE 2\n1 1 1\n1 1 1\n");
+    let reference = "<Reference inBitDepth='32f' outBitDepth='32f' path='white.cube'/>";
+    folder.write(
+        "luts/outer.ctf",
+        format!("<?xml version='1.0'?>\n{list}\n{reference}\n</ProcessList>\n").replace('\'', "\""),
+    );
+    folder.write("luts/white.cube", table);
+    folder.write("c.toml", toml("lut file='luts/outer.ctf'"));
+    folder.assert_gives("in/s.0001.exr -c c.toml", [255; 3]);
+    folder.postfx("apply in/s.0001.exr -c c.toml -o luts/white.cube --format png").fails(&["would be overwritten"]);
+    assert_eq!(folder.bytes("luts/white.cube"), table.as_bytes());
+}
+
+#[test]
 fn an_input_is_never_replaced_by_any_route() {
     let folder = shot([1]);
     folder.shell("mv in/s.0001.exr a.exr; ln a.exr hard.exr").ok();
@@ -128,6 +144,8 @@ fn a_protected_output_stays_and_a_stale_one_is_named() {
         .fails(&["write-protected", "out/s.0002.png stays, and is stale"]);
     assert_eq!((statuses(&ran), column(&ran, "stale")), ("ffw".into(), vec![true.into(), true.into(), false.into()]));
     folder.postfx("sheet in/s.0001.exr --vary tonemap.ev=0,1 -o out/s.0001.png").fails(&["write-protected"]);
+    folder.postfx("apply in/s.0001.exr -o new.png --report out/s.0001.png").fails(&["write-protected"]);
+    assert!(!folder.path("new.png").exists());
     assert!(before == ["out/s.0001.png", "out/s.0002.png"].map(|name| folder.bytes(name)));
 }
 

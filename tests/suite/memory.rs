@@ -51,6 +51,20 @@ fn kept_layers_are_rewritten_in_less_than_one_copy_of_their_pixels() {
 }
 
 #[test]
+fn a_writer_that_finds_no_room_fails_its_frame_and_not_the_process() {
+    let folder = shot(&["3840x2160"]);
+    for format in ["tif", "webp", "pfm", "hdr", "png", "jpg"] {
+        for megabytes in [130, 190] {
+            let ran =
+                folder.shell(&format!("ulimit -v {megabytes}000; postfx apply in/0.exr -o out.{format} --threads 1"));
+            if ran.status != Some(0) {
+                ran.fails(&["out of memory"]);
+            }
+        }
+    }
+}
+
+#[test]
 fn the_budget_can_be_given_and_a_frame_over_it_runs_alone() {
     let folder = shot(&["1500x1500"; 3]);
     assert_eq!(assert_finishes(&folder, "true", "-c thumbnail --memory 10M", "png"), "it was asked for");

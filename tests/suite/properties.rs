@@ -195,7 +195,10 @@ fn every_effect_runs_at_awkward_sizes() {
             let is_even = hard.starts_with("vignette")
                 || hard.starts_with("grain")
                 || found[0].pixels.iter().all(|pixel| *pixel == found[0].pixels[0]);
-            assert!(is_even && found[1..].iter().all(|on_gpu| found[0].share_off(on_gpu) == 0.0), "{hard} at {width}x{height}");
+            assert!(
+                is_even && found[1..].iter().all(|on_gpu| found[0].share_off(on_gpu) == 0.0),
+                "{hard} at {width}x{height}"
+            );
         }
         let noise = Picture::random(width, height, 22);
         light("copy", &noise.linear()).iter().for_each(|found| assert_eq!(*found, noise));

@@ -68,7 +68,7 @@ fn a_missing_or_failed_frame_keeps_its_place() {
                 .bytes,
         )
     };
-    for input in ["'in/s.####.exr'", "'in/s.*.exr'", "in/s.*.exr"] {
+    for input in ["'in/s.####.exr'", "'in/s.*.exr'", "in/s.*.exr", "'in/s.000[1-3].exr' 'in/s.000[4-7].exr'"] {
         assert_eq!(stream(input, "is held"), codes_of([2, 2, 3, 3, 3, 6, 7]));
     }
     assert_eq!(stream("'in/s.####.exr' --frames 3-8", "is held"), codes_of([3, 3, 3, 6, 7, 7]));

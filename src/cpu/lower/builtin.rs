@@ -8,7 +8,9 @@ use naga::{Function, Handle, MathFunction, TypeInner};
 
 use super::expression::component;
 use super::operator::{by_kind, transposed};
-use super::{Data, Lowerer, types, unsupported};
+use super::refusals::unsupported;
+use super::state::{Data, Lowerer};
+use super::types;
 use crate::Result;
 use crate::cpu::ir::Value;
 use crate::cpu::op::Op;

@@ -4,8 +4,8 @@
 
 use naga::{Block, Expression, Handle, Statement, SwitchCase, SwitchValue};
 
-use super::memory::Pointer;
-use super::{Data, Frame, Lowerer, MAX_DEPTH, too_large, unsupported};
+use super::refusals::{too_large, unsupported};
+use super::state::{Call, Data, Lowerer, MAX_DEPTH, Pointer};
 use crate::Result;
 use crate::cpu::ir::{Item, Value};
 use crate::cpu::op::Op;
@@ -32,7 +32,7 @@ struct Loop<'m> {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn block<'m>(&mut self, frame: &mut Frame<'m>, block: &'m Block) -> Result<()> {
+    pub(super) fn block<'m>(&mut self, frame: &mut Call<'m>, block: &'m Block) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return Err(too_large());
@@ -49,7 +49,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn statement<'m>(&mut self, frame: &mut Frame<'m>, statement: &'m Statement) -> Result<()> {
+    fn statement<'m>(&mut self, frame: &mut Call<'m>, statement: &'m Statement) -> Result<()> {
         match statement {
             Statement::Emit(range) => range.clone().try_for_each(|expression| self.emit(frame, expression))?,
             Statement::Block(block) => self.block(frame, block)?,
@@ -118,14 +118,14 @@ impl Lowerer<'_> {
     }
 
     /// Whether a lane has neither returned, broken nor continued.
-    fn is_running(&mut self, frame: &Frame) -> Value {
+    fn is_running(&mut self, frame: &Call) -> Value {
         let left = self.ir.binary(Op::Or, self.slots[frame.exits + RETURNED], self.slots[frame.exits + BROKE]);
         let left = self.ir.binary(Op::Or, left, self.slots[frame.exits + CONTINUED]);
         self.ir.not(left)
     }
 
     /// Confines what follows to the running lanes. Returns false if there can be none.
-    fn guard_the_rest(&mut self, frame: &Frame, guards: &mut Vec<Guard>) -> Result<bool> {
+    fn guard_the_rest(&mut self, frame: &Call, guards: &mut Vec<Guard>) -> Result<bool> {
         let running = self.is_running(frame);
         if let Some(known) = self.ir.bits(running) {
             return Ok(known != 0);
@@ -138,7 +138,7 @@ impl Lowerer<'_> {
 
     fn branch<'m>(
         &mut self,
-        frame: &mut Frame<'m>,
+        frame: &mut Call<'m>,
         condition: Value,
         accept: &'m Block,
         reject: &'m Block,
@@ -160,7 +160,7 @@ impl Lowerer<'_> {
 
     fn switch<'m>(
         &mut self,
-        frame: &mut Frame<'m>,
+        frame: &mut Call<'m>,
         selector: Handle<Expression>,
         cases: &'m [SwitchCase],
     ) -> Result<()> {
@@ -193,7 +193,7 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn repeat<'m>(&mut self, frame: &mut Frame<'m>, looped: &Loop<'m>) -> Result<()> {
+    fn repeat<'m>(&mut self, frame: &mut Call<'m>, looped: &Loop<'m>) -> Result<()> {
         let outer_turn = frame.saw_constant_condition;
         if !self.unroll(frame, looped)? {
             self.real_loop(frame, looped)?;
@@ -204,7 +204,7 @@ impl Lowerer<'_> {
     }
 
     /// One turn, leaving open the guard of the lanes that reach its end. Returns false if there can be none.
-    fn turn<'m>(&mut self, frame: &mut Frame<'m>, looped: &Loop<'m>, guards: &mut Vec<Guard>) -> Result<bool> {
+    fn turn<'m>(&mut self, frame: &mut Call<'m>, looped: &Loop<'m>, guards: &mut Vec<Guard>) -> Result<bool> {
         self.spend(1)?;
         self.block(frame, looped.body)?;
         self.set(frame.exits + CONTINUED, false);
@@ -221,7 +221,7 @@ impl Lowerer<'_> {
 
     /// Writes a counted loop out, each turn inside the guard of the last, so that its counter stays a constant.
     /// Returns false, with nothing changed, if the loop does not end soon enough.
-    fn unroll<'m>(&mut self, frame: &mut Frame<'m>, looped: &Loop<'m>) -> Result<bool> {
+    fn unroll<'m>(&mut self, frame: &mut Call<'m>, looped: &Loop<'m>) -> Result<bool> {
         let (checkpoint, before) = (self.ir.checkpoint(), self.slots.clone());
         let mut guards = Vec::new();
         for _ in 0..MAX_UNROLLED_TURNS {
@@ -240,7 +240,7 @@ impl Lowerer<'_> {
     }
 
     /// Lowers a turn again and again until it is known which variables it changes; the others stay constants.
-    fn real_loop<'m>(&mut self, frame: &mut Frame<'m>, looped: &Loop<'m>) -> Result<()> {
+    fn real_loop<'m>(&mut self, frame: &mut Call<'m>, looped: &Loop<'m>) -> Result<()> {
         let (checkpoint, before) = (self.ir.checkpoint(), self.slots.clone());
         let mut changed: Vec<usize> = Vec::new();
         loop {

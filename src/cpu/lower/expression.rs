@@ -2,8 +2,9 @@
 
 use naga::{Expression, Handle, ImageQuery, RelationalFunction};
 
-use super::memory::Pointer;
-use super::{Data, Frame, Lowerer, MAX_DEPTH, too_large, types, unsupported};
+use super::refusals::{too_large, unsupported};
+use super::state::{Call, Data, Lowerer, MAX_DEPTH, Pointer};
+use super::types;
 use crate::Result;
 use crate::cpu::ir::Value;
 use crate::cpu::op::Op;
@@ -15,13 +16,13 @@ pub fn component(values: &[Value], index: usize) -> Value {
 
 impl Lowerer<'_> {
     /// Evaluates an expression at the point where naga says that it is.
-    pub(super) fn emit(&mut self, frame: &mut Frame, expression: Handle<Expression>) -> Result<()> {
+    pub(super) fn emit(&mut self, frame: &mut Call, expression: Handle<Expression>) -> Result<()> {
         frame.results[expression.index()] = Some(self.evaluate(frame, expression)?);
         Ok(())
     }
 
     /// The result of an emitted expression, or the value of one that needs no emitting.
-    pub(super) fn data(&mut self, frame: &mut Frame, expression: Handle<Expression>) -> Result<Data> {
+    pub(super) fn data(&mut self, frame: &mut Call, expression: Handle<Expression>) -> Result<Data> {
         let data = match &frame.results[expression.index()] {
             Some(data) => data.clone(),
             None if self.depth > MAX_DEPTH => return Err(too_large()),
@@ -35,12 +36,12 @@ impl Lowerer<'_> {
         self.spend(if let Data::Values(values) = &data { values.len() } else { 1 }).map(|()| data)
     }
 
-    pub(super) fn values(&mut self, frame: &mut Frame, expression: Handle<Expression>) -> Result<Vec<Value>> {
+    pub(super) fn values(&mut self, frame: &mut Call, expression: Handle<Expression>) -> Result<Vec<Value>> {
         let Data::Values(values) = self.data(frame, expression)? else { unreachable!("naga has checked the types") };
         Ok(values)
     }
 
-    pub(super) fn pointer(&mut self, frame: &mut Frame, expression: Handle<Expression>) -> Result<Pointer> {
+    pub(super) fn pointer(&mut self, frame: &mut Call, expression: Handle<Expression>) -> Result<Pointer> {
         let Data::Pointer(pointer) = self.data(frame, expression)? else { unreachable!("naga has checked the types") };
         Ok(pointer)
     }
@@ -57,7 +58,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn evaluate(&mut self, frame: &mut Frame, expression: Handle<Expression>) -> Result<Data> {
+    fn evaluate(&mut self, frame: &mut Call, expression: Handle<Expression>) -> Result<Data> {
         let (module, function) = (frame.module(), frame.function);
         let values = match function.expressions[expression] {
             Expression::FunctionArgument(index) => return Ok(frame.arguments[index as usize].clone()),
@@ -154,6 +155,6 @@ impl Lowerer<'_> {
     }
 }
 
-fn kind_of(frame: &Frame, expression: Handle<Expression>) -> Result<naga::ScalarKind> {
+fn kind_of(frame: &Call, expression: Handle<Expression>) -> Result<naga::ScalarKind> {
     types::checked(frame.type_of(expression).scalar().expect("naga has checked the types"))
 }

@@ -3,31 +3,13 @@
 use naga::valid::FunctionInfo;
 use naga::{AddressSpace, Expression, GlobalVariable, Handle, Literal, Module, Type};
 
+use super::refusals::{too_large, unsupported};
+use super::state::{Data, Lowerer, Pointer};
 use super::types::{self, MAX_SCALARS};
-use super::{Data, Lowerer, too_large, unsupported};
 use crate::Result;
 use crate::cpu::ir::{Node, Value};
 use crate::cpu::op::Op;
 use crate::shader::{Parsed, Resource};
-
-/// A run of scalars in a list of them: the slots, or an aggregate value.
-#[derive(Clone, Debug)]
-pub struct Pointer {
-    pub start: usize,
-    pub len: usize,
-    /// What to add to `start` in each lane, and all the values that this may take.
-    pub offset: Option<(Value, Vec<usize>)>,
-}
-
-impl Pointer {
-    pub fn whole(start: usize, len: usize) -> Self {
-        Self { start, len, offset: None }
-    }
-
-    pub fn part(self, part: std::ops::Range<usize>) -> Self {
-        Self { start: self.start + part.start, len: part.len(), ..self }
-    }
-}
 
 impl Lowerer<'_> {
     /// Adds slots that hold `values`, and returns the first.

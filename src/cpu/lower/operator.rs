@@ -3,8 +3,8 @@
 use naga::ScalarKind::{self, Bool, Float, Sint, Uint};
 use naga::{BinaryOperator, TypeInner, UnaryOperator};
 
-use super::Lowerer;
 use super::expression::component;
+use super::state::Lowerer;
 use crate::cpu::ir::Value;
 use crate::cpu::op::Op;
 

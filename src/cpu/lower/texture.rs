@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use naga::{Expression, Handle};
 
-use super::{Data, Frame, Lowerer};
+use super::state::{Call, Data, Lowerer, Texture};
 use crate::Result;
 use crate::cpu::ir::{ImageRef, Value};
 use crate::cpu::op::Op;
@@ -14,14 +14,6 @@ use crate::shader::{Origin, Table};
 /// GPUs weigh texels in steps of 1/256, so a sample within half a step of a texel's centre is that texel alone.
 /// Without this, the rounding of a uv would leak a bright neighbour into a plain copy.
 const SNAP: f32 = 1.0 / 512.0;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Texture {
-    /// An index into the code's images.
-    image: usize,
-    pub size: [usize; 3],
-    channels: usize,
-}
 
 impl Lowerer<'_> {
     pub(super) fn texture(&mut self, image: ImageRef, size: Size, channels: usize) -> Texture {
@@ -45,7 +37,7 @@ impl Lowerer<'_> {
         self.texture(ImageRef::Origin(Origin::Texture(texture.index)), texture.size, texture.channels)
     }
 
-    pub(super) fn texture_of(&mut self, frame: &mut Frame, expression: Handle<Expression>) -> Result<Texture> {
+    pub(super) fn texture_of(&mut self, frame: &mut Call, expression: Handle<Expression>) -> Result<Texture> {
         let Data::Texture(texture) = self.data(frame, expression)? else { unreachable!("naga has checked the types") };
         Ok(texture)
     }

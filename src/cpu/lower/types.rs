@@ -2,7 +2,7 @@
 
 use naga::{ArraySize, Module, Scalar, ScalarKind, TypeInner};
 
-use super::{too_large, unsupported};
+use super::refusals::{too_large, unsupported};
 use crate::Result;
 
 /// The most scalars in one value, or in all variables together.

@@ -167,7 +167,8 @@ mod tests {
 
     /// Runs a kernel that reads three rows down, and declares this reach.
     fn run_declaring(reach: usize) {
-        let mut graph = Graph::new(&[("scene".into(), InputSpec::assumed(Size::new(9, 40), Format::Rgba32Float))], false);
+        let mut graph =
+            Graph::new(&[("scene".into(), InputSpec::assumed(Size::new(9, 40), Format::Rgba32Float))], false);
         let input = graph.begin_branch(Destination::file(FileFormat::Exr, Encode::DEFAULT), 0, None);
         let kernel = Kernel::new("fn effect(pixel: vec2i) -> vec4f { return fetch(pixel + vec2i(0, 3)); }");
         let shifted = graph.filter(kernel, input, reach).add();

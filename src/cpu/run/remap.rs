@@ -6,8 +6,8 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::view::{Target, View};
+use crate::cpu::curve::ENTRIES;
 use crate::cpu::ir::{Code, Item, Node, Texel, Value};
-use crate::cpu::tabulate::ENTRIES;
 use crate::pixels::Sample;
 
 #[derive(Debug)]

@@ -13,7 +13,7 @@ use tiff::decoder::{ChunkType, Decoder, Limits};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation, PlanarConfiguration, Tag};
 
 use super::errors::failed;
-use super::patched::Patched;
+use super::patched::{Patched, Tiff};
 use super::samples::Stored;
 use crate::formats::codec::MAX_DEFLATE_RATIO;
 use crate::formats::source::Source;
@@ -36,7 +36,7 @@ pub struct Chunks<'a> {
 }
 
 impl<'a> Chunks<'a> {
-    pub fn new(source: &'a Source, decoder: &mut super::read::Tiff, stored: Stored, max_pixels: u64) -> Result<Self> {
+    pub fn new(source: &'a Source, decoder: &mut Tiff, stored: Stored, max_pixels: u64) -> Result<Self> {
         let sides = |(width, height): (u32, u32)| Size::new(width as usize, height as usize);
         let size = sides(decoder.dimensions().map_err(failed)?).within(max_pixels)?;
         let mut chunk_size = sides(decoder.chunk_dimensions());

@@ -1,13 +1,15 @@
 //! A view of a TIFF in which some tags of its first page have other values.
 
-use std::io;
+use std::io::{self, BufReader};
 
-use positioned_io::{ReadAt, Size};
+use positioned_io::{ReadAt, Size, SizeCursor};
+use tiff::decoder::Decoder;
 use tiff::tags::{ByteOrder, Tag, Type};
 
-use super::read::Tiff;
 use crate::Result;
 use crate::formats::source::Source;
+
+pub type Tiff<'a> = Decoder<BufReader<SizeCursor<&'a Source>>>;
 
 pub struct Patched<'a> {
     pub source: &'a Source,

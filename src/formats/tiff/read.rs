@@ -1,14 +1,12 @@
 //! Reads a TIFF's tags, and makes RGB of its channels.
 
-use std::io::BufReader;
-
-use positioned_io::SizeCursor;
 use tiff::decoder::Decoder;
 use tiff::decoder::ifd::Value;
 use tiff::tags::{CompressionMethod, ExtraSamples, PhotometricInterpretation as Photometric, SampleFormat, Tag};
 
 use super::bands::Chunks;
 use super::errors::failed;
+use super::patched::Tiff;
 use super::samples::Stored;
 use crate::color::{BRADFORD, ColorSpace, ColorState, ColorTag, Primaries, adapt};
 use crate::formats::codec::CONVERT;
@@ -19,8 +17,6 @@ use crate::formats::{icc, metadata};
 use crate::image::{Header, upright};
 use crate::pixels::{Pixels, Sample, Size};
 use crate::{Error, Result};
-
-pub type Tiff<'a> = Decoder<BufReader<SizeCursor<&'a Source>>>;
 
 /// Pixar's tag, which marks a texture whose further pages are its mip levels.
 const TEXTURE_FORMAT: Tag = Tag::Unknown(33302);

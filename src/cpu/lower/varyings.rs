@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use naga::{Binding, BuiltIn, Handle, Module, ShaderStage, Type, TypeInner};
+use naga::{Binding, BuiltIn, ShaderStage};
 
-use super::lower;
+use super::entry::{self, entry_index, members};
 use crate::shader::{Parsed, Shader};
 use crate::{Error, Result};
 
@@ -25,27 +25,11 @@ pub struct Varying {
 #[derive(Debug)]
 pub struct Varyings(pub BTreeMap<u32, Varying>);
 
-/// The members of a stage's argument or result, each with its binding and its number of components.
-pub(super) fn members<'m>(
-    module: &'m Module,
-    ty: Handle<Type>,
-    binding: Option<&'m Binding>,
-) -> Vec<(&'m Binding, usize)> {
-    match (&module.types[ty].inner, binding) {
-        (TypeInner::Vector { size, .. }, Some(binding)) => vec![(binding, *size as usize)],
-        (_, Some(binding)) => vec![(binding, 1)],
-        (TypeInner::Struct { members: own, .. }, None) => {
-            own.iter().flat_map(|member| members(module, member.ty, member.binding.as_ref())).collect()
-        }
-        (_, None) => Vec::new(),
-    }
-}
-
 impl Varyings {
     /// The planes of exactly the locations that the shader's fragment entry point takes.
     pub fn of(shader: &Shader, parsed: &Parsed) -> Result<Self> {
         let module = &parsed.module;
-        let fragment = &module.entry_points[lower::entry_index(shader, module)].function;
+        let fragment = &module.entry_points[entry_index(shader, module)].function;
         let mut wanted = Vec::new();
         for (binding, components) in
             fragment.arguments.iter().flat_map(|argument| members(module, argument.ty, argument.binding.as_ref()))
@@ -88,7 +72,7 @@ impl Varyings {
         let mut corners = [[0.0; 2]; 3];
         let mut outputs: BTreeMap<u32, Planes> = BTreeMap::new();
         for (vertex, corner) in corners.iter_mut().enumerate() {
-            let values = lower::vertex(shader, parsed, stage, vertex as u32)?;
+            let values = entry::vertex(shader, parsed, stage, vertex as u32)?;
             let mut rest = &values[..];
             for (binding, components) in members(&parsed.module, result.ty, result.binding.as_ref()) {
                 match (binding, rest.split_off(..components)?) {
