@@ -145,6 +145,38 @@ def long_shots(inputs: Inputs, postfx: str, runs: int) -> None:
         print(f"| {frames} | {taken * 1e3:.0f} | {peaks[runs // 2]}, from {peaks[0]} to {peaks[-1]} |")
 
 
+def shared_work(inputs: Inputs, postfx: str, runs: int) -> None:
+    """One run that reads or writes more, beside the runs that it is to be compared with."""
+    layers, frame = str(inputs.get("layers.exr")), str(inputs.get("1080.exr"))
+    names = sorted({name.rpartition(".")[0] for name in oiio.ImageBuf(layers).spec().channelnames})
+    lights = [name for name in names if f"{name}.R" in oiio.ImageBuf(layers).spec().channelnames]
+    others = [name for name in lights if "Combined" not in name][:7]
+    chain = "".join(f"inputs.l{index}.layer = '{name}'\n" for index, name in enumerate(others))
+    for index in range(len(others)):
+        reads = [f"sum{index - 1}" if index else "scene", f"l{index}"]
+        chain += f"[[pass]]\nname = 'sum{index}'\neffect = 'add'\nreads = {reads}\n"
+    Path("sum.toml").write_text(chain + "[[pass]]\neffect = 'tonemap'\n")
+    mapped, outputs = [postfx, "apply", "-c", "tonemap.toml"], [f"-oout.{kind}" for kind in ("png", "jpg", "exr")]
+    Path("tonemap.toml").write_text("[[pass]]\neffect = 'tonemap'\n")
+    cases = {
+        f"{1 + len(others)} layers of one part, against one": (
+            [postfx, "apply", "-c", "sum.toml", layers, outputs[0]],
+            [[*mapped, layers, outputs[0]]],
+        )
+    }
+    for preset in ("aces_fxaa", "bloom_aces_fxaa", "review"):
+        start = [postfx, "apply", "-c", preset, frame]
+        cases[f"PNG, JPEG and EXR of {preset}, against three runs"] = (start + outputs, [[*start, o] for o in outputs])
+
+    def median(command: Command) -> float:
+        return statistics.median(seconds(command) or sys.exit(f"{command} failed") for _ in range(runs)) * 1e3
+
+    print("\n| One run | ms | Beside, ms | Ratio |\n| --- | --- | --- | --- |")
+    for name, (together, apart) in cases.items():
+        own, other = median(together), sum(map(median, apart))
+        print(f"| {name} | {own:.0f} | {other:.0f} | {own / other:.2f} |")
+
+
 def limited_shots(inputs: Inputs, postfx: str) -> None:
     """Each shot runs on 64 threads with 1 GB of address space, and must give the bytes of a run with no limit."""
     shots = {
@@ -178,7 +210,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", choices=["cpu", "gpu", "auto"])
     parser.add_argument("--frames", type=int, default=24)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", default="", help="a regular expression for the rows, 'sizes', 'long' and 'limits'")
+    parser.add_argument("--only", default="", help="a regular expression for rows, or sizes, long, shared, limits")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs between runs")
     options = parser.parse_args()
 
@@ -204,6 +236,8 @@ def main() -> None:
             png_sizes(tools, inputs, postfx, held_out)
         if re.search(options.only, "long"):
             long_shots(inputs, postfx, options.runs)
+        if re.search(options.only, "shared"):
+            shared_work(inputs, postfx, options.runs)
         if re.search(options.only, "limits") and shutil.which("prlimit") and Path(GNU_TIME).exists():
             limited_shots(inputs, postfx)
 

@@ -10,8 +10,8 @@ use crate::shader::Parsed;
 
 /// Shorter arrays are left to the driver, which keeps them in registers.
 const SHORTEST: usize = 32;
-/// WebGPU guarantees eight storage buffers.
-const MOST: usize = 8;
+/// WebGPU guarantees eight storage buffers, and the bins of reductions take one.
+const MOST: usize = 7;
 
 /// Binds each such array, from `first_binding` on, and returns their contents.
 pub fn bind_constant_arrays(parsed: &mut Parsed, first_binding: u32) -> Vec<Vec<f32>> {

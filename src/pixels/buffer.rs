@@ -112,8 +112,11 @@ fn no_room(bytes: usize) -> Error {
 
 fn map(capacity: usize) -> Result<MmapMut> {
     let memory = MmapMut::map_anon(capacity).map_err(|_| no_room(capacity))?;
+    // Small neighbours would be joined into huge pages too, and their unused ends would then take memory.
     #[cfg(target_os = "linux")]
-    let _ = memory.advise(memmap2::Advice::HugePage); // Only advice: kernels without huge pages refuse it.
+    if capacity >= HUGE_PAGE {
+        let _ = memory.advise(memmap2::Advice::HugePage); // Only advice: kernels without huge pages refuse it.
+    }
     Ok(memory)
 }
 
