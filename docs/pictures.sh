@@ -65,5 +65,7 @@ effect vignette "$whole" 'vignette strength=0.9 | tonemap'
 effect chromatic_aberration "$corner" 'chromatic_aberration strength=0.006 | tonemap'
 effect grain "$close" 'tonemap | grain strength=0.3'
 effect resize "$whole" "resize fit='96x96' | tonemap"
+effect crop "$whole" "tonemap | crop box=[420,180,320,180]"
+effect pad "$whole" "tonemap | crop aspect=2.39 | pad aspect='16:9'"
 effect shader "$whole" "shader file='lines.wgsl' | tonemap"
 "$postfx" effects --markdown >docs/effects.md

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use codespan_reporting::diagnostic::{self, Label};
@@ -47,6 +47,16 @@ impl Location {
     pub fn at(&self, span: Range<usize>) -> Self {
         let boundary = |offset| self.file.source().floor_char_boundary(offset);
         Self { span: boundary(span.start)..boundary(span.end), ..self.clone() }
+    }
+
+    /// The stretch itself.
+    pub fn text(&self) -> &str {
+        &self.file.source()[self.span.clone()]
+    }
+
+    /// A part of the stretch, measured from its start.
+    pub fn within(&self, part: Range<usize>) -> Self {
+        self.at(self.span.start + part.start..self.span.start + part.end)
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -105,6 +115,11 @@ impl Diagnostic {
     /// What is wrong.
     pub fn message(&self) -> &str {
         self.error.message()
+    }
+
+    /// The file that it points into, if that is one on disk.
+    pub(crate) fn file(&self) -> Option<PathBuf> {
+        Some(PathBuf::from(self.at.file.name())).filter(|path| path.is_file())
     }
 
     /// Orders diagnostics as they stand in their files.

@@ -24,6 +24,7 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod bake;
 pub mod batch;
 pub mod manual;
 pub mod presets;

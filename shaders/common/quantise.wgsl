@@ -5,6 +5,11 @@ fn effect(color: vec4f, pixel: vec2i) -> vec4f {
     let halves = round_to_small_float(within(color, 65504.0), vec4u(10));
     switch params.format {
         case RGBA8UNORM: { return bytes; }
+        case RGBA8UNORM_SRGB: { return vec4f(decode_srgb(round(encode_srgb(color.rgb) * 255.0) / 255.0), bytes.a); }
+        case RGB10A2UNORM: {
+            let largest = vec4f(1023.0, 1023.0, 1023.0, 3.0);
+            return round(saturate(color) * largest) / largest;
+        }
         case RGBA16FLOAT: { return halves; }
         case RG16FLOAT: { return vec4f(halves.rg, 0.0, 1.0); }
         case RG32FLOAT: { return vec4f(color.rg, 0.0, 1.0); }

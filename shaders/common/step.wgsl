@@ -2,6 +2,8 @@
 
 struct FrameValues {
     number: i32,
+    as_float: f32,
+    time: f32, // in seconds
     values: array<vec4f, FRAME_VALUES>, // what each reduction came to
 }
 

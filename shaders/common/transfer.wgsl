@@ -24,8 +24,7 @@ fn power(base: vec3f, exponent: f32) -> vec3f {
 fn encode(light: vec3f) -> vec3f {
     switch params.curve {
         case SRGB: {
-            let x = saturate(light);
-            return select(1.055 * pow(x, vec3f(1.0 / 2.4)) - 0.055, 12.92 * x, x <= vec3f(0.0031308));
+            return encode_srgb(light);
         }
         case PQ: {
             let y = power(saturate(light / params.peak), PQ_M1);
@@ -46,8 +45,7 @@ fn encode(light: vec3f) -> vec3f {
 fn decode(signal: vec3f) -> vec3f {
     switch params.curve {
         case SRGB: {
-            let v = min(signal, vec3f(1e9));
-            return select(pow(v * (1.0 / 1.055) + 0.055 / 1.055, vec3f(2.4)), v * (1.0 / 12.92), v <= vec3f(0.04045));
+            return decode_srgb(signal);
         }
         case PQ: {
             let e = power(saturate(signal), 1.0 / PQ_M2);

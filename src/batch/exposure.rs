@@ -93,7 +93,7 @@ impl<'a> ShotMeter<'a> {
 
     fn measure(&self, index: usize, pass: &str, earlier: &Metering, worker: &Worker) -> Result<Levels> {
         let (Self { batch, processor, .. }, input) = (self, &self.batch.shot[index]);
-        let frame = processor.open_numbered(&input.path, input.frame)?;
+        let frame = batch.open(processor, input)?;
         let sinks = batch.sinks(frame.bindings.iter().filter(|binding| binding.layer.is_some()).count());
         let need = processor.forecast(&frame, &sinks).map_or(Need::UNKNOWN, |forecast| forecast.need);
         worker.run(need, false, None, |_| processor.levels(&frame, &sinks, earlier, pass))

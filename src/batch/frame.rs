@@ -11,6 +11,7 @@ use super::throttle::{Permit, Worker};
 use crate::chain::Sink;
 use crate::error::contain;
 use crate::formats::{ReadOptions, Stamp};
+use crate::graph::{MeterId, Subject};
 use crate::image::Header;
 use crate::memory::Need;
 use crate::plan::Plan;
@@ -45,7 +46,7 @@ impl<'a> Making<'a> {
     /// A frame's whole way, from file to file.
     fn make(&mut self, worker: &Worker, turn: Turn) -> Result<()> {
         let (Run { processor, batch, meter, .. }, job) = (self.run, self.job);
-        let frame = processor.open_numbered(&job.input.path, job.input.frame)?;
+        let frame = batch.open(processor, &job.input)?;
         self.check_layers(&frame)?;
         let may_be_done = batch.request.resume && job.paths.iter().all(|path| path.is_file());
         let sampled = job.in_shot.map(|place| meter.sample(place, may_be_done, worker, &|| self.run.carry_on()));
@@ -118,13 +119,13 @@ impl<'a> Making<'a> {
         Forecast { inputs, plan, .. }: &Forecast,
         metering: &Metering,
     ) -> Result<bool> {
-        let evs = plan.meters().map(|(_, id)| metering.ev(&self.run.processor.chain, id, None));
+        let evs = plan.meters().map(|(_, id)| Some((id.clone(), metering.ev(&self.run.processor.chain, id, None)?)));
         let Some(evs) = evs.collect::<Option<Vec<_>>>() else { return Ok(false) };
         let stamps = self.stamps(frame, inputs, plan, &evs)?;
         let is_done = self.job.paths.iter().zip(stamps).all(|(path, stamp)| self.is_done(path, stamp));
         if is_done {
             self.outcomes.fill(Some(Ok(Status::Skipped)));
-            self.files.iter_mut().for_each(|file| file.ev = evs.first().copied());
+            self.files.iter_mut().zip(&self.sinks).for_each(|(file, sink)| file.set_evs(evs_of(frame, sink, &evs)));
         }
         Ok(is_done)
     }
@@ -136,7 +137,7 @@ impl<'a> Making<'a> {
     }
 
     /// For each sink, a hash of all that decides its bytes, with no paths or times in it.
-    fn stamps(&self, frame: &Frame, inputs: &[Header], plan: &Plan, evs: &[f64]) -> Result<Vec<Stamp>> {
+    fn stamps(&self, frame: &Frame, inputs: &[Header], plan: &Plan, evs: &[(MeterId, f64)]) -> Result<Vec<Stamp>> {
         self.run.spare_opened_files()?;
         let Processor { chain, options, .. } = self.run.processor;
         let digests: Vec<u128> = frame.files.iter().map(|file| file.digest()).collect::<Result<_>>()?;
@@ -145,15 +146,19 @@ impl<'a> Making<'a> {
             inputs.iter().filter_map(|input| Some((input.config_digest?, input.space_name()))).collect();
         let ReadOptions { layer, space, alpha, .. } = &options.read;
         let shared = format!(
-            "{} {:x} {digests:x?} {file_rules:?} {told_by_config:x?} {:?} {layer:?} {space:?} {alpha:?} {} {evs:?} {}",
+            "{} {:x} {digests:x?} {file_rules:?} {told_by_config:x?} {:?} {layer:?} {space:?} {alpha:?} {} {} {}",
             env!("CARGO_PKG_VERSION"),
             chain.digest,
             plan.consulted.iter().collect::<BTreeSet<_>>(),
             frame.number,
+            frame.fps,
             options.no_merge,
         );
         // A dump shows the way to the first output.
-        let recipe = |sink: &Sink| format!("{shared} {sink:?} {:?}", sink.is_dump.then(|| &self.sinks[0]));
+        let recipe = |sink: &Sink| {
+            let leader = if sink.is_dump { &self.sinks[0] } else { sink };
+            format!("{shared} {sink:?} {leader:?} {:?}", evs_of(frame, leader, evs))
+        };
         Ok(self.sinks.iter().map(|sink| Stamp(xxhash_rust::xxh3::xxh3_128(recipe(sink).as_bytes()))).collect())
     }
 
@@ -167,8 +172,8 @@ impl<'a> Making<'a> {
                 (source.layer.clone(), Some(source.space_name()), Some(source.color_origin.name()));
             (file.output_tag, file.output_tag_from) = (Some(tag.tag.to_string()), Some(tag.reason));
             (file.repaired_pixels, file.repaired_at) = rendered.repaired.clone();
-            (file.ev, file.device) = (rendered.ev, Some(rendered.device.kind));
-            file.evs = rendered.evs.iter().filter(|_| rendered.evs.len() > 1).cloned().collect();
+            file.device = Some(rendered.device.kind);
+            file.set_evs(rendered.evs.clone());
             file.warnings = [metering_warnings, &rendered.warnings].concat();
             log::info!(
                 "{}: read as {} ({}), and written as {} ({})",
@@ -212,7 +217,9 @@ impl<'a> Making<'a> {
         }
         let warning = self.files.get(sink).unwrap_or(&self.files[0]).warnings.first();
         if let Some(warning) = warning.filter(|_| self.run.batch.request.strict) {
-            return Err(in_input(Error::new(warning).hint("nothing was written, because of --strict")));
+            return Err(in_input(
+                Error::new(warning).hint(format!("{} was not written, because of --strict", path.display())),
+            ));
         }
         let writing = rendered.writing(if warning.is_some() { stamp.with_warnings() } else { stamp });
         let source_has_alpha = rendered.source.declares_alpha && rendered.settings.keeps_alpha(rendered.format);
@@ -222,6 +229,13 @@ impl<'a> Making<'a> {
         }
         Ok(Status::Written)
     }
+}
+
+/// The exposures among `evs` that are a sink's, by their passes.
+fn evs_of(frame: &Frame, sink: &Sink, evs: &[(MeterId, f64)]) -> Vec<(String, f64)> {
+    let subject =
+        Subject { layer: frame.bindings[sink.layer].layer.clone(), is_flattened: sink.encode.flattens(sink.format()) };
+    evs.iter().filter(|(id, _)| id.subject == subject).map(|(id, ev)| (id.pass.clone(), *ev)).collect()
 }
 
 /// The reports of a job's outputs before anything is known of them.

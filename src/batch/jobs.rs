@@ -10,7 +10,7 @@ use crate::files::{check_writable, is_pipe, refuse_harm};
 use crate::formats::ImageFile;
 use crate::image::FileFormat;
 use crate::processor::Processor;
-use crate::source::{EVERY_LAYER, every_layer};
+use crate::source::{EVERY_LAYER, Frame, every_layer};
 use crate::{Error, Result};
 
 pub const PIN: &str = "pin the exposure with --set auto_exposure.ev=EV";
@@ -60,6 +60,9 @@ impl Batch {
                     .in_file(path));
             }
             _ => {}
+        }
+        if layer == Some(EVERY_LAYER) && request.dump.is_some() {
+            return Err(Error::new("--dump shows the textures of one layer").hint("name it with --layer"));
         }
         let is_one_file = matches!(&shot[..], [only] if request.inputs == [only.path.clone()]);
         for Template { path, sink, is_stream } in &mut templates {
@@ -119,6 +122,12 @@ impl Batch {
                 job.paths = named.chain(dumps.iter().cloned()).collect();
             }
         }
+    }
+
+    /// Opens one of its frames.
+    pub(super) fn open(&self, processor: &Processor, input: &InputFile) -> Result<Frame> {
+        let frame = processor.open_numbered(&input.path, input.frame)?;
+        Ok(Frame { fps: self.request.fps.unwrap_or(frame.fps), ..frame })
     }
 
     /// The sinks of a frame that has so many layers processed, or none in particular.

@@ -14,6 +14,14 @@ use crate::plan::Plan;
 
 impl Chain {
     pub(crate) fn plan(&self, wiring: &Wiring, fuses: bool, max_pixels: u64) -> Result<Plan> {
+        let plan = Plan::new(self.graph(wiring, max_pixels)?, fuses);
+        // A wide blur pads its levels, so only twice the limit means that something has really grown.
+        let limit = max_pixels.saturating_mul(2).saturating_add(1 << 16);
+        plan.textures.iter().try_for_each(|texture| texture.size().within(limit).map(drop))?;
+        Ok(plan)
+    }
+
+    pub(crate) fn graph(&self, wiring: &Wiring, max_pixels: u64) -> Result<Graph> {
         let Wiring { inputs, bindings, sinks } = wiring;
         let mut graph = Graph::new(inputs, self.wraps.unwrap_or(inputs[0].1.wraps));
         let destination =
@@ -33,11 +41,7 @@ impl Chain {
                 graph.end_branch();
             }
         }
-        let plan = Plan::new(graph, fuses);
-        // A wide blur pads its levels, so only twice the limit means that something has really grown.
-        let limit = max_pixels.saturating_mul(2).saturating_add(1 << 16);
-        plan.textures.iter().try_for_each(|texture| texture.size().within(limit).map(drop))?;
-        Ok(plan)
+        Ok(graph)
     }
 }
 
@@ -61,8 +65,7 @@ impl<'a> Expansion<'a, '_> {
         let (needed, mut declared) = (chain.lineage(&sink.texture), None);
         for name in chain.textures().take(1 + chain.inputs.len()).filter(|name| needed.contains(name)) {
             if let Some(destination) = dumps.remove(name) {
-                let is_read_as_data =
-                    chain.passes.iter().any(|pass| pass.reads_data && pass.reads.iter().any(|read| read == name));
+                let is_read_as_data = chain.passes.iter().flat_map(Pass::each_read).any(|read| read == (name, true));
                 let tex = self.texture(name, is_read_as_data)?;
                 self.graph.dump(tex, destination);
             }
@@ -86,16 +89,16 @@ impl<'a> Expansion<'a, '_> {
 
     fn pass(&mut self, pass: &'a Pass) -> Result<Tex> {
         let reads: Vec<Tex> =
-            pass.reads.iter().map(|name| self.texture(name, pass.reads_data)).collect::<Result<_>>()?;
+            pass.each_read().map(|(name, as_stored)| self.texture(name, as_stored)).collect::<Result<_>>()?;
         if self.only_frames && pass.role != Role::Framing {
             return Ok(reads[0]);
         }
         let size = pass.resolution.map(|share| scaled(self.source.size, share));
         let is_skipped = pass.is_skipped(self.source.is_finished);
         let label = Label { name: pass.name.clone(), effect: pass.effect.name };
-        let tex = (self
-            .graph
-            .expand(label, |graph| if is_skipped { Ok(reads[0]) } else { pass.recipe.expand(graph, &reads, size) }))
+        let tex = (self.graph.expand(label, pass.format, |graph| {
+            if is_skipped { Ok(reads[0]) } else { pass.recipe.expand(graph, &reads, size) }
+        }))
         .and_then(|tex| self.graph[tex].size.within(self.max_pixels).map(|_| tex))
         .map_err(|error| error.context(format_args!("pass `{}`", pass.name)))?;
         self.graph.name(tex, &pass.writes);

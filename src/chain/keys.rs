@@ -62,10 +62,11 @@ params! {
         pub writes: Option<String> = Text.optional(),
         /// Its size as a share of the source's, rounded up. By default, the size of the first texture that it reads.
         pub resolution: Option<f64> = Number(0.0001, 16.0).optional(),
-        /// Makes its result a real texture of this format, which really quantises.
+        /// Makes its result a real texture of this format, which really quantises. The textures inside `bloom` and
+        /// `blur` get it too.
         pub format: Option<Format> = Kind::choice::<Format>().optional(),
         /// With `scene`, it passes its first input on if the source is a finished picture: an SDR signal such as
-        /// sRGB, or an EXR tagged as display light.
+        /// sRGB, or an EXR tagged as display light. It does so for data too.
         pub when: When = Kind::choice::<When>().or("always"),
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Chain, InvalidChain, Override, parse};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::image::FileFormat;
-use crate::{Error, presets, text, text_file};
+use crate::{Error, effects, presets, text, text_file};
 
 impl Chain {
     /// Loads a chain file, or the built-in chain of that name if there is no such file.
@@ -42,6 +42,18 @@ impl Chain {
         Ok(Self { name: self.name.clone(), is_built_in: self.is_built_in, ..chain })
     }
 
+    /// Checks each entry point of a WGSL or WESL file, without the values that a chain would give it. Overrides may set
+    /// the keys of its pass, as in `shader.features.NAME=true`. It gives what is wrong on any device, and then what
+    /// only the CPU engine refuses.
+    pub fn check_shader(path: &Path, overrides: &[Override]) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
+        parse::lone_shader(path, overrides).unwrap_or_else(|problems| (problems, Vec::new()))
+    }
+
+    /// Whether a file's name is that of a shader, in a language that postfx runs or not.
+    pub fn is_shader(path: &Path) -> bool {
+        effects::is_shader_name(path)
+    }
+
     /// The chain with no passes, which only converts. Overrides may set `encode` keys.
     pub fn conversion(overrides: &[Override]) -> Result<Self, InvalidChain> {
         let chain = parse::chain("", &Location::of("conversion", "", None), overrides, false)?;
@@ -53,7 +65,7 @@ impl Chain {
 fn refuse_other_kinds(path: &Path) -> Result<(), Error> {
     let in_a_pass = |effect| format!("name it in a chain: `[[pass]]`, `effect = \"{effect}\"`, `file = \"...\"`");
     let (kind, hint) = match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
-        "wgsl" => ("a shader", in_a_pass("shader")),
+        _ if Chain::is_shader(path) => ("a shader", in_a_pass("shader")),
         "cube" => ("a lookup table", in_a_pass("lut")),
         _ if FileFormat::for_path(path).is_ok() => ("an image", "`postfx info` describes images".into()),
         _ => return Ok(()),

@@ -2,6 +2,7 @@
 
 mod document;
 mod draft;
+mod edit;
 mod expand;
 mod keys;
 mod lint;
@@ -14,6 +15,6 @@ mod wiring;
 
 pub use keys::{EncodeKeys, InputKeys, OutputKeys, PassKeys, TopKeys};
 pub use overrides::Override;
-pub use passes::Input;
 pub use passes::{Chain, InvalidChain};
+pub use passes::{Input, Pass};
 pub use sink::{Binding, Sink, View, Wiring};

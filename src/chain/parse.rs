@@ -1,6 +1,7 @@
 //! Checks each table of the document. A pass with a fault still takes part in the checks of the graph.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use super::draft::Draft;
 use super::keys::{Edges, EncodeKeys, InputKeys, OutputKeys, PassKeys, TopKeys, When};
@@ -39,10 +40,25 @@ pub fn chain(text: &str, whole: &Location, overrides: &[Override], needs_passes:
             files.extend(chain.passes.iter().flat_map(|pass| pass.recipe.files.iter().cloned()));
             Ok(Chain { warnings: problems, files, ..chain })
         }
-        chain => {
-            problems.extend(chain.iter().flat_map(Chain::cpu_refusals).cloned());
+        _ => {
+            files.extend(problems.iter().filter_map(Diagnostic::file));
             Err(InvalidChain { diagnostics: problems, files })
         }
+    }
+}
+
+/// What [`Chain::check_shader`] gives, unless the file cannot even be compiled.
+pub fn lone_shader(path: &Path, overrides: &[Override]) -> Result<(Vec<Diagnostic>, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let at = Location::of(path.display(), "", Some(Path::new("")));
+    let text = format!("effect = 'shader', file = {}", toml::Value::from(&*path.to_string_lossy()));
+    let mut document = Located { value: Value::typed(&format!("{{ pass = [{{ {} }}] }}", text), &at), at };
+    let mut problems: Vec<_> = overrides.iter().filter_map(|each| each.apply(&mut document.value).err()).collect();
+    let declared = [effects::find("shader").expect("it is registered").params, PassKeys::PARAMS].concat();
+    let params = Params::check(&declared, &document::passes(&document.value)[0], "a `shader` pass", &mut problems);
+    if problems.is_empty() {
+        effects::check_shader_alone(&params).map_err(|problem| vec![problem])
+    } else {
+        Err(problems)
     }
 }
 
@@ -212,7 +228,6 @@ fn assemble(
             resolution: draft.keys.resolution,
             format: draft.keys.format,
             is_for_scenes_only: draft.keys.when == When::Scene,
-            reads_data: draft.params.get("space").is_some_and(|space| space.value.as_text() == Some("data")),
         });
     }
     inputs.retain(|input| {

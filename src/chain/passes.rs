@@ -68,8 +68,6 @@ pub struct Pass {
     pub format: Option<Format>,
     /// Whether it is left out when the source is a finished picture.
     pub is_for_scenes_only: bool,
-    /// Whether it takes its inputs as data, so that input images reach it just as they are stored.
-    pub reads_data: bool,
 }
 
 /// All that is wrong with a chain that cannot run.
@@ -94,6 +92,12 @@ impl Input {
 }
 
 impl Pass {
+    /// The textures that it reads, each with whether an input image must reach it just as it is stored.
+    pub fn each_read(&self) -> impl Iterator<Item = (&str, bool)> {
+        let as_stored = self.recipe.stored_reads.iter().copied().chain(std::iter::repeat(false));
+        self.reads.iter().map(String::as_str).zip(as_stored)
+    }
+
     /// Whether it is left out for a source that is, or is not, a finished picture.
     pub fn is_skipped(&self, is_finished: bool) -> bool {
         self.is_for_scenes_only && is_finished
@@ -157,15 +161,6 @@ impl Chain {
     pub(crate) fn textures(&self) -> impl Iterator<Item = &str> {
         let inputs = self.inputs.iter().map(|input| &input.name);
         [&self.source].into_iter().chain(inputs).chain(self.passes.iter().map(|pass| &pass.writes)).map(String::as_str)
-    }
-
-    /// Appends the passes of a straight chain that has no inputs of its own.
-    pub(crate) fn followed_by(mut self, next: Self) -> Self {
-        for pass in next.passes {
-            let writes = format!("{}, then {}", self.output, pass.name);
-            self.passes.push(Pass { reads: vec![std::mem::replace(&mut self.output, writes.clone())], writes, ..pass });
-        }
-        self
     }
 }
 

@@ -78,6 +78,14 @@ impl Chain {
         };
         let (texture, encode) =
             name.map(named).transpose()?.map_or((&self.output, self.encode), |own| (&own.texture, own.encode));
+        // An output that is made of another input alone has no place among the source's layers.
+        let made_from = self.lineage(texture);
+        let reads_source =
+            self.passes.iter().any(|pass| made_from.contains(&*pass.writes) && pass.reads.contains(&self.source));
+        let encode = Encode {
+            keep_layers: encode.keep_layers && (name.is_none() || reads_source || *texture == self.source),
+            ..encode
+        };
         file.map_or(Ok(()), |file| encode.check(file))?;
         Ok(Sink { texture: texture.clone(), file, encode, layer: 0, is_dump: false })
     }

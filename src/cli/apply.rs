@@ -5,9 +5,9 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use postfx::batch::{Batch, FrameSet, Missing, Request, Shard};
 use postfx::report::Status;
-use postfx::{Device, FileFormat, Options, Processor, is_pipe, is_stdout, is_stream};
+use postfx::{Device, FileFormat, Frame, Options, Processor, is_pipe, is_stdout, is_stream};
 
-use super::arguments::{Overrides, Reading, Running, check_image_stream, usage_error};
+use super::arguments::{Overrides, Reading, Running, check_image_stream, positive, usage_error};
 use super::failure::Reported;
 use super::progress::Progress;
 use super::{signals, terminal, verbose, watch};
@@ -62,6 +62,9 @@ pub struct Apply {
     /// Skip frames whose outputs are whole and up to date
     #[arg(long, help_heading = "Batches")]
     resume: bool,
+    /// The shot's frames in a second, which give shaders their $time
+    #[arg(long, value_name = "N", default_value_t = Frame::USUAL_FPS, value_parser = positive, help_heading = "Batches")]
+    fps: f64,
     /// What stands in a stream for a frame that is missing or fails [default: hold]
     #[arg(long, value_name = "WHAT", help_heading = "Batches")]
     #[arg(value_parser = PossibleValuesParser::new(["hold", "black", "skip"]).try_map(|name| name.parse::<Missing>()))]
@@ -128,6 +131,7 @@ impl Apply {
             missing: self.missing.unwrap_or_default(),
             frames: self.frames.clone(),
             shard: self.shard,
+            fps: Some(self.fps),
             resume: self.resume,
             strict: self.strict,
             dump: self.dump.clone(),

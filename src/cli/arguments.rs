@@ -56,12 +56,29 @@ impl Reading {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Running")]
-pub struct Running {
+pub struct DeviceChoice {
     /// gpu: wgpu, on any adapter; cpu: the built-in engine; auto: a hardware GPU where there is one, else cpu
     #[arg(long, env = "POSTFX_DEVICE", default_value = "auto")]
     #[arg(value_parser = PossibleValuesParser::new(["auto", "gpu", "cpu"]).try_map(|name| name.parse::<DeviceKind>()))]
     device: DeviceKind,
+}
+
+impl DeviceChoice {
+    /// Whether what the CPU engine refuses is an error.
+    pub fn may_be_cpu(&self) -> bool {
+        self.device != DeviceKind::Gpu
+    }
+}
+
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| (1e-9..=1e12).contains(number)).ok_or("give a number above 0")
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    #[command(flatten)]
+    choice: DeviceChoice,
     /// Use the GPU adapter whose name holds this; `postfx devices` lists them
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
@@ -89,7 +106,7 @@ impl Running {
 
     /// Starts the threads and the device.
     pub fn start(&self) -> postfx::Result<Device> {
-        if self.device == DeviceKind::Cpu && self.adapter.is_some() {
+        if self.choice.device == DeviceKind::Cpu && self.adapter.is_some() {
             usage_error("--adapter chooses a GPU, but the device is cpu; leave one of them out");
         }
         let budget = MemoryBudget::settle(self.memory);
@@ -101,7 +118,7 @@ impl Running {
         pool.build_global().map_err(|error| {
             postfx::Error::new(error).context("cannot start threads").hint("ask for fewer with --threads")
         })?;
-        Ok(Device::start(self.device, self.adapter.as_deref()))
+        Ok(Device::start(self.choice.device, self.adapter.as_deref()))
     }
 }
 

@@ -1,22 +1,23 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use postfx::{Diagnostic, printable};
+use postfx::{Chain, Diagnostic, printable};
 use serde::Serialize;
 
-use super::arguments::Overrides;
+use super::arguments::{DeviceChoice, Overrides};
 use super::failure::Reported;
 use super::terminal;
 
 const EXAMPLES: &str = "Examples:
   postfx check look.toml
-  postfx check chains/*.toml --strict --json";
+  postfx check chains/*.toml --strict --json
+  postfx check bloom.wesl --set shader.features.THRESHOLD=true";
 
-/// Report everything that is wrong with chains, without a GPU or an image
+/// Report everything that is wrong with chains or shaders, without a GPU or an image
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {
-    /// Chain files, or built-in chains
+    /// Chain files, built-in chains, or WGSL and WESL files
     #[arg(required = true, value_name = "CHAIN")]
     chains: Vec<PathBuf>,
     #[command(flatten)]
@@ -27,6 +28,8 @@ pub struct Check {
     /// Print the findings as JSON, for editors and CI
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    device: DeviceChoice,
 }
 
 #[derive(Serialize)]
@@ -38,18 +41,28 @@ struct Findings {
 }
 
 impl Check {
+    /// What is wrong with one file on the chosen device, and a note of where the chain came from.
+    fn findings(&self, path: &Path) -> (Vec<Diagnostic>, &'static str) {
+        let ((mut found, cpu_refusals), origin) = match Chain::is_shader(path) {
+            true => (Chain::check_shader(path, &self.overrides.set), ""),
+            false => match self.overrides.load(Some(path), &[]) {
+                Ok(chain) => {
+                    let origin = if chain.is_built_in() { " (built-in)" } else { "" };
+                    ((chain.warnings().into(), chain.cpu_refusals().cloned().collect()), origin)
+                }
+                Err(invalid) => ((invalid.diagnostics, Vec::new()), ""),
+            },
+        };
+        found.extend(cpu_refusals.into_iter().filter(|_| self.device.may_be_cpu()));
+        (found, origin)
+    }
+
     pub fn run(self) -> anyhow::Result<()> {
         let passes =
             |diagnostics: &[Diagnostic]| !diagnostics.iter().any(|diagnostic| self.strict || diagnostic.is_error());
         let mut diagnostics = Vec::new();
         for path in &self.chains {
-            let (found, origin) = match self.overrides.load(Some(path), &[]) {
-                Ok(chain) => (
-                    chain.warnings().iter().chain(chain.cpu_refusals()).cloned().collect(),
-                    if chain.is_built_in() { " (built-in)" } else { "" },
-                ),
-                Err(invalid) => (invalid.diagnostics, ""),
-            };
+            let (found, origin) = self.findings(path);
             if !self.json {
                 terminal::diagnostics(&found);
                 terminal::out(format!(

@@ -3,6 +3,7 @@
 mod allocator;
 mod apply;
 mod arguments;
+mod bake;
 mod check;
 mod failure;
 mod info;
@@ -37,6 +38,7 @@ enum Command {
     Apply(Box<apply::Apply>),
     Check(check::Check),
     Plan(plan::Plan),
+    Bake(bake::Bake),
     Info(info::Info),
     Sheet(sheet::Sheet),
     #[command(flatten)]
@@ -54,6 +56,7 @@ pub fn main() -> ! {
             Command::Apply(apply) => apply.run(),
             Command::Check(check) => check.run(),
             Command::Plan(plan) => plan.run(),
+            Command::Bake(bake) => bake.run(),
             Command::Info(info) => info.run(),
             Command::Sheet(sheet) => sheet.run(),
             Command::Reference(reference) => reference.run(Cli::command()),

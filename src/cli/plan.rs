@@ -1,15 +1,17 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use postfx::report::{PlanFor, PlanReport};
-use postfx::{FileFormat, Format, Options, Size};
+use postfx::report::{PlanFor, PlanReport, write_wgsl};
+use postfx::{FileFormat, Format, Options, Size, printable};
 
-use super::arguments::{Overrides, Reading};
+use super::arguments::{DeviceChoice, Overrides, Reading, positive};
 use super::failure::Reported;
 use super::terminal;
 
 const EXAMPLES: &str = "Examples:
   postfx plan bloom_aces_fxaa --size 3840x2160 --fps 60 --budget 25
+  postfx plan mobile.toml --as-engine --source-format rg11b10ufloat --fps 60 --budget 3
+  postfx plan aces_fxaa --wgsl steps
   postfx plan look.toml --input scene.exr --json
   postfx plan bloom_pyramid --dot | dot -Tsvg > plan.svg";
 
@@ -42,6 +44,14 @@ pub struct Plan {
     /// Plan one step for each pass, as written
     #[arg(long)]
     no_merge: bool,
+    /// Bill a draw for each pass as written, in its declared size and format, with none of postfx's conversions
+    #[arg(long, conflicts_with_all = ["no_merge", "format", "wgsl"])]
+    as_engine: bool,
+    /// Also write each step there, as WGSL that compiles alone
+    #[arg(long, value_name = "FOLDER")]
+    wgsl: Option<PathBuf>,
+    #[command(flatten)]
+    device: DeviceChoice,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -52,25 +62,31 @@ pub struct Plan {
     reading: Reading,
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number| (1e-9..=1e12).contains(number)).ok_or("give a number above 0")
-}
-
 impl Plan {
     pub fn run(self) -> anyhow::Result<()> {
         let chain = self.overrides.load(Some(&self.chain), &[])?;
-        terminal::diagnostics(chain.warnings().iter().chain(chain.cpu_refusals()));
-        if chain.cpu_refusals().next().is_some() {
+        let refusals: Vec<_> = chain.cpu_refusals().filter(|_| self.device.may_be_cpu() && !self.as_engine).collect();
+        terminal::diagnostics(chain.warnings().iter().chain(refusals.iter().copied()));
+        if !refusals.is_empty() {
             return Err(Reported.into());
         }
         let input = self.input.map_or(PlanFor::Size(self.size, self.source_format), PlanFor::File);
         let options = Options { read: self.reading.options(), no_merge: self.no_merge, profile: false };
-        let report = PlanReport::new(&chain, &input, self.format, &options)?.with_rates(self.fps, self.budget);
+        let report = match self.as_engine {
+            true => PlanReport::as_engine(&chain, &input, &options)?,
+            false => PlanReport::new(&chain, &input, self.format, &options)?,
+        };
+        let report = report.with_rates(self.fps, self.budget);
         terminal::out(match (self.json, self.dot) {
             (true, _) => terminal::json(&report),
             (_, true) => report.to_dot(),
             _ => report.to_string(),
         })?;
+        if let Some(folder) = &self.wgsl {
+            for path in write_wgsl(&chain, &input, self.format, &options, folder)? {
+                terminal::note(&format!("written {}\n", printable(&path.to_string_lossy())));
+            }
+        }
         Ok(report.check_budget()?)
     }
 }

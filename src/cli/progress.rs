@@ -69,7 +69,7 @@ impl Progress {
             bar.inc(1);
         } else if !self.quiet && (self.total > 1 || file.status == Status::Skipped) {
             let status = format!("{:?}", file.status).to_lowercase();
-            let name = if is_piped(file) { &file.input } else { &file.output };
+            let name = &if is_piped(file) { format!("{} to {}", file.input, file.output) } else { file.output.clone() };
             terminal::note(&format!("[{}/{}] {status} {}\n", seen.files, self.total, printable(name)));
         }
     }
@@ -95,10 +95,18 @@ impl Progress {
         };
         terminal::note(&format!("{written} written, {skipped} skipped, {failed} {ending}\n"));
         if failed > 0 && !was_stopped {
-            let failures = report.files.iter().filter(|file| file.status == Status::Failed).take(NAMED_FAILURES);
+            // A frame of which only some outputs failed is named by those.
+            let frames = report.files.chunk_by(|one, next| one.input == next.input).flat_map(|files| {
+                let failed: Vec<_> =
+                    files.iter().filter(|file| file.status == Status::Failed).map(|file| &file.output).collect();
+                if failed.len() == files.len() { vec![&files[0].input] } else { failed }
+            });
+            let failures: Vec<_> = frames.collect();
             let names: Vec<String> = failures
-                .map(|file| printable(&file.input))
-                .chain((failed > NAMED_FAILURES).then(|| "and more".into()))
+                .iter()
+                .take(NAMED_FAILURES)
+                .map(|name| printable(name))
+                .chain((failures.len() > NAMED_FAILURES).then(|| "and more".into()))
                 .collect();
             terminal::note(&format!("failed: {}\n", names.join(", ")));
         }

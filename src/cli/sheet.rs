@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use postfx::sheet::Variation;
+use postfx::sheet::{Tile, Variation};
 use postfx::{Options, is_stdout, printable};
 
 use super::arguments::{Overrides, Reading, Running, check_image_stream};
@@ -10,7 +10,8 @@ use super::{signals, terminal};
 const EXAMPLES: &str = "Examples:
   postfx sheet scene.exr --vary tonemap.ev=-2,-1,0,1,2 -o bracket.png
   postfx sheet scene.exr --vary tonemap.operator=aces,agx --vary tonemap.ev=0,2 -o curves.jpg
-  postfx sheet scene.exr --chain bloom_aces_fxaa --vary bloom.radius=0.1,0.3,1 -o radius.png";
+  postfx sheet scene.exr --chain bloom_aces_fxaa --vary bloom.radius=0.1,0.3,1 -o radius.png
+  postfx sheet scene.exr --vary fxaa.subpixel=0,0.5,1 --crop 400,220,64,48 --zoom 6 -o edges.png";
 
 /// Make a labelled contact sheet over the values of one or two parameters
 #[derive(Args)]
@@ -30,6 +31,12 @@ pub struct Sheet {
     /// The longest side of a tile, in pixels
     #[arg(long, value_name = "N", default_value_t = 512, value_parser = clap::value_parser!(u16).range(1..))]
     tile: u16,
+    /// Show only this part of each picture, pixel for pixel
+    #[arg(long, value_name = "X,Y,W,H", value_parser = crop)]
+    crop: Option<[u32; 4]>,
+    /// Show each pixel this many times as large [default: with --crop, as many as fit --tile]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    zoom: Option<u16>,
     #[command(flatten)]
     overrides: Overrides,
     /// Print only errors
@@ -41,7 +48,21 @@ pub struct Sheet {
     running: Running,
 }
 
+fn crop(text: &str) -> Result<[u32; 4], &'static str> {
+    let numbers = text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<u32>>>();
+    let rect = numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .filter(|&[_, _, width, height]: &[u32; 4]| width.min(height) > 0);
+    rect.ok_or("give the left, the top, the width and the height in pixels, as in 400,220,64,48")
+}
+
 impl Sheet {
+    fn tile(&self) -> Tile {
+        let fitting = self.crop.map(|[_, _, width, height]| usize::from(self.tile) / width.max(height) as usize);
+        let zoom = self.zoom.map(usize::from).or(fitting);
+        zoom.map_or(Tile::Within(self.tile.into()), |zoom| Tile::Pixels { crop: self.crop, zoom })
+    }
+
     pub fn run(self) -> anyhow::Result<()> {
         check_image_stream(&self.output);
         let device = self.running.start()?;
@@ -50,7 +71,7 @@ impl Sheet {
         sheet.write(
             &self.input,
             &self.output,
-            self.tile.into(),
+            self.tile(),
             &device,
             &Options { read: self.reading.options(), ..Options::default() },
         )?;

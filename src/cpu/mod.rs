@@ -23,5 +23,5 @@ mod tabulate;
 #[cfg(test)]
 mod testing;
 
-pub use lower::Varyings;
+pub use lower::{Component, Varyings};
 pub use run::{Engine, can_stream, check, need};

@@ -32,7 +32,8 @@ params! {
 
 pub const EFFECT: Effect = Effect {
     name: "bloom",
-    summary: "Makes bright light glow, with the same look at any resolution. It belongs before the tone map.",
+    summary: "Makes bright light glow, with the same look at any resolution. It belongs before the tone map. \
+     Its `resolution` and `format` are those of its pyramid, and the frame keeps its size.",
     inputs: 1..=1,
     params: Settings::PARAMS,
     role: |_| Role::Bloom,
@@ -76,9 +77,8 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
     }
     let spread = Spread { radius: settings.radius, levels: settings.levels.map(Into::into), scatter: settings.scatter };
     let bright = threshold::kernel(if conserves { 0.0 } else { settings.threshold }, settings.knee, settings.clamp);
-    Ok(Recipe::new(move |graph, inputs| {
+    Ok(Recipe::sized(move |graph, inputs, size| {
         let scene = graph.linear(inputs[0]);
-        let shares = spread.shares(graph[scene].frame_size[1]);
         // The glow is light alone, so the pyramid carries no alpha.
         let mut level = graph
             .per_pixel(bright.clone(), scene)
@@ -86,9 +86,11 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
             .traits(|traits| traits.opaque = true)
             .stage("threshold")
             .add();
-        let mut levels = Vec::new();
+        level = graph.stretched(level, size.unwrap_or(graph[scene].size));
+        let (shares, mut levels) = (spread.shares(graph[level].frame_size[1]), Vec::new());
         for depth in 1..=shares.len() {
             level = downsample::halve(graph, level, karis && depth == 1).stage(format_args!("down{depth}")).add();
+            level = graph.inner(level);
             if depth == 1 && graph.wraps() {
                 level = graph.stretched(level, halving_evenly(graph[level].size, shares.len() - 1));
             }
@@ -103,11 +105,12 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
                 tent.onto(graph, level, base, 1.0 - tent.amount)
             };
             level = draft.stage(format_args!("up{depth}")).add();
+            level = graph.inner(level);
         }
         level = graph.stretched(level, graph[scene].size.halved());
         // When the first level adds nothing of its own, it is already smooth, and a quarter of the taps will do.
         let tent = Tent { radius: if shares.get(1) == Some(&1.0) { 0.0 } else { 1.0 }, amount: intensity };
-        tent.onto(graph, level, scene, if conserves { 1.0 - intensity } else { 1.0 }).add()
+        Ok(tent.onto(graph, level, scene, if conserves { 1.0 - intensity } else { 1.0 }).add())
     }))
 }
 

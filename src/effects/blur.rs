@@ -101,6 +101,7 @@ impl Gaussian {
                 .filter(kernel, tex, (f64::from(radius * axis[1]) * self.spacing).ceil() as usize + axis[1] as usize)
                 .channelwise();
             tex = if self.axes == [1, 1] { draft.stage(stage).add() } else { draft.add() };
+            tex = if stage == "horizontal" && self.axes == [1, 1] { graph.inner(tex) } else { tex };
         }
         tex
     }
@@ -128,11 +129,13 @@ impl Gaussian {
         let kernel = |halving: bool| kernel.clone().with("halving", halving);
         let small =
             graph.filter(kernel(true), input, 8).channelwise().size(halved).stage(format_args!("down{level}")).add();
+        let small = graph.inner(small);
         let blurred = Self { sigma: (self.sigma.powi(2) - 2.0 * FILTER_VARIANCE).sqrt() / 2.0, ..self }.reduced(
             graph,
             small,
             level + 1,
         );
+        let blurred = graph.inner(blurred);
         graph.filter(kernel(false), blurred, 4).channelwise().size(size).stage(format_args!("up{level}")).add()
     }
 }

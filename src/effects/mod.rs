@@ -7,6 +7,7 @@ mod bloom;
 mod blur;
 mod chromatic_aberration;
 mod copy;
+mod crop;
 mod despike;
 mod downsample;
 mod effect;
@@ -20,6 +21,7 @@ mod lut;
 mod meter;
 mod mix;
 mod ocio;
+mod pad;
 mod prelude;
 mod recipe;
 mod resize;
@@ -37,6 +39,7 @@ pub use effect::Effect;
 pub use meter::Meter;
 pub use ocio::decoded;
 pub use recipe::{Recipe, Role};
+pub use shader::{check_alone as check_shader_alone, is_shader_name};
 
 pub const REGISTRY: &[Effect] = &[
     copy::EFFECT,
@@ -64,6 +67,8 @@ pub const REGISTRY: &[Effect] = &[
     chromatic_aberration::EFFECT,
     grain::EFFECT,
     resize::EFFECT,
+    crop::EFFECT,
+    pad::EFFECT,
     shader::EFFECT,
 ];
 

@@ -28,7 +28,7 @@ pub enum Role {
 type Expand = dyn Fn(&mut Graph, &[Tex], Option<Size>) -> Result<Tex> + Send + Sync;
 
 pub struct Recipe {
-    expand: Box<Expand>,
+    pub(super) expand: Box<Expand>,
     pub warnings: Vec<Diagnostic>,
     /// Why the CPU engine cannot run it, though a GPU can.
     pub cpu_refusal: Option<Diagnostic>,
@@ -37,6 +37,8 @@ pub struct Recipe {
     pub digest: u128,
     /// Whether it says itself what the source's numbers are, so that they must reach it undecoded.
     pub reads_stored_numbers: bool,
+    /// For each texture that it reads, whether an input image must reach it just as it is stored.
+    pub stored_reads: Vec<bool>,
     pub meter: Option<Meter>,
     /// The OpenColorIO config that it uses.
     pub config: Option<Arc<Config>>,
@@ -66,9 +68,20 @@ impl Recipe {
             files: Vec::new(),
             digest: 0,
             reads_stored_numbers: false,
+            stored_reads: Vec::new(),
             meter: None,
             config: None,
         }
+    }
+
+    /// The same pass, expanded by `outer`, which is given the way that it was expanded so far.
+    #[must_use]
+    pub fn around(
+        self,
+        outer: impl Fn(&Expand, &mut Graph, &[Tex], Option<Size>) -> Result<Tex> + Send + Sync + 'static,
+    ) -> Self {
+        let inner = self.expand;
+        Self { expand: Box::new(move |graph, inputs, size| outer(&*inner, graph, inputs, size)), ..self }
     }
 
     /// Records what the pass was made from, for `--resume` and `--watch`.

@@ -1,7 +1,6 @@
 use super::prelude::*;
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Tex, Traits};
-use crate::image::Content;
 use crate::pixels::Size;
 use crate::shader::ANYWHERE;
 
@@ -107,7 +106,7 @@ fn along(graph: &mut Graph, input: Tex, axis: usize, length: usize) -> Tex {
     }
     let ratio = frame_size[axis] / length as f64;
     let mut sides = size.sides();
-    if graph[input].content == Content::Id {
+    if graph[input].content.forbids_averaging() {
         let (mut origin, mut ratios) = ([0.0; 2], [1.0; 2]);
         (sides[axis], origin[axis], ratios[axis]) = (length, frame_origin[axis], ratio);
         let draft = graph.nearest(input, sides.into(), origin, ratios);

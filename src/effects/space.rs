@@ -36,8 +36,11 @@ impl Space {
         .help("Whether it works on linear light or on the output's encoded values.");
 
     /// Any space, for tables and shaders that were made for a particular one.
-    pub const ANY: Kind =
-        Choice(|| GENERAL.iter().map(|entry| entry.0).chain(ColorSpace::NAMED.iter().map(|entry| entry.0)).collect());
+    pub const ANY: Kind = Choice(Self::names);
+
+    pub fn names() -> Vec<&'static str> {
+        GENERAL.iter().map(|entry| entry.0).chain(ColorSpace::NAMED.iter().map(|entry| entry.0)).collect()
+    }
 
     fn resolve(self, graph: &Graph, tex: Tex) -> Option<ColorSpace> {
         match self {

@@ -4,8 +4,8 @@ use wgpu::util::DeviceExt;
 
 use super::Gpu;
 use super::device::extent;
-use crate::pixels::{Size, interleave};
-use crate::shader::{Resource, Table};
+use crate::pixels::Size;
+use crate::shader::{Resource, Sampler, Table, Word, Wrap};
 
 /// What a binding is bound to.
 pub enum Bound {
@@ -35,15 +35,25 @@ pub fn bind(gpu: &Gpu, name: &str, resource: &Resource, filterable: bool) -> (wg
         Resource::Frame => (uniform, Bound::FrameValues),
         Resource::Bins => (buffer_type(wgpu::BufferBindingType::Storage { read_only: false }), Bound::Bins),
         Resource::Uniform(words) => {
-            (uniform, filled_buffer(gpu, name, bytemuck::cast_slice(words), wgpu::BufferUsages::UNIFORM))
+            let bits: Vec<u32> = words.iter().map(|word| if let Word::Bits(bits) = *word { bits } else { 0 }).collect();
+            let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+            (uniform, filled_buffer(gpu, name, bytemuck::cast_slice(&bits), usage))
         }
-        &Resource::Sampler { bilinear } => {
+        &Resource::Sampler(Sampler { bilinear, wrap }) => {
+            let address_mode = match wrap {
+                Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+                Wrap::Repeat => wgpu::AddressMode::Repeat,
+                Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+            };
             let (filter, kind) = match bilinear {
                 true => (wgpu::FilterMode::Linear, wgpu::SamplerBindingType::Filtering),
                 false => (wgpu::FilterMode::Nearest, wgpu::SamplerBindingType::NonFiltering),
             };
             let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                 label: Some(name),
+                address_mode_u: address_mode,
+                address_mode_v: address_mode,
+                address_mode_w: address_mode,
                 mag_filter: filter,
                 min_filter: filter,
                 ..Default::default()
@@ -69,10 +79,7 @@ fn upload_table(gpu: &Gpu, name: &str, table: &Table, dimension: wgpu::TextureDi
     let (layout, slices) = (table.pixels.layout(), table.slices.unwrap_or(1));
     let (format, channels) =
         if layout.channels == 1 { (wgpu::TextureFormat::R32Float, 1) } else { (wgpu::TextureFormat::Rgba32Float, 4) };
-    let mut texels = vec![0f32; layout.size.area() as usize * channels];
-    for (y, row) in texels.chunks_exact_mut(layout.size.width * channels).enumerate() {
-        interleave(layout, table.pixels.row(y), channels, bytemuck::cast_slice_mut(row));
-    }
+    let texels = table.texels();
     let size = wgpu::Extent3d {
         depth_or_array_layers: slices as u32,
         ..extent(Size::new(layout.size.width, layout.size.height / slices))

@@ -20,7 +20,7 @@ fn first_bin(plan: &Plan, reduction: usize) -> usize {
 /// The WGSL that a step's reductions need.
 pub fn tally_source(plan: &Plan, step: &Step) -> String {
     let tally = |&reduction: &usize| {
-        let (first, width) = (first_bin(plan, reduction), step.size().width);
+        let (first, width) = (first_bin(plan, reduction), step.size.width);
         format!(
             "fn postfx_tally{reduction}(bin: i32, value: f32, pixel: vec2i) {{
                  if bin >= 0 {{ postfx_add_to_bin({first} + bin, value, pixel, {width}); }}

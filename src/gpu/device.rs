@@ -78,8 +78,8 @@ impl Gpu {
         match format {
             Format::Rgba8Unorm => (Rgba8Unorm, "rgba8unorm"),
             Format::Rg11b10Ufloat if can_store(Rg11b10Ufloat) => (Rg11b10Ufloat, "rg11b10ufloat"),
-            Format::Rgba16Float | Format::Rg11b10Ufloat => (Rgba16Float, "rgba16float"),
-            Format::Rgba32Float => (Rgba32Float, "rgba32float"),
+            Format::Rgba16Float | Format::Rg11b10Ufloat | Format::Rgba8UnormSrgb => (Rgba16Float, "rgba16float"),
+            Format::Rgba32Float | Format::Rgb10a2Unorm => (Rgba32Float, "rgba32float"),
             Format::R8Unorm if can_store(R8Unorm) => (R8Unorm, "r8unorm"),
             Format::R16Float if can_store(R16Float) => (R16Float, "r16float"),
             Format::R8Unorm | Format::R16Float | Format::R32Float | Format::Depth32Float => (R32Float, "r32float"),

@@ -54,8 +54,9 @@ impl InFlight {
             .map(|(index, texture)| texture.slot.map_or_else(|| &inputs[index], |slot| &slots[slot]))
             .collect();
         let views: Vec<_> = textures.iter().map(|texture| texture.create_view(&Default::default())).collect();
-        let value_bytes = size_of_val(FrameValues::new(plan, 0).words()) as u64;
-        let values = gpu.buffer("frame", value_bytes, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let value_bytes = size_of_val(FrameValues::new(plan, 0, 1.0).words()) as u64;
+        let values =
+            gpu.buffer("frame", value_bytes, BufferUsages::UNIFORM | BufferUsages::COPY_DST | BufferUsages::COPY_SRC);
         let (bins, readable) = (Bins::new(gpu, plan), BufferUsages::MAP_READ | BufferUsages::COPY_DST);
         Self {
             uploads: inputs
@@ -114,11 +115,11 @@ impl InFlight {
                 // Without timestamps, a step is timed by running it alone.
                 finish(gpu, std::mem::replace(&mut encoder, new_encoder()), [])?;
                 let (started, mut alone) = (Instant::now(), new_encoder());
-                pipeline.record(&mut alone, group, &self.views, None);
+                pipeline.record(&mut alone, group, &self.views, &self.values, None);
                 times[index] = finish(gpu, alone, []).map(|()| started.elapsed())?;
             } else {
                 let queries = timestamps.as_ref().map(|timestamps| (&timestamps.queries, 2 * index as u32));
-                pipeline.record(&mut encoder, group, &self.views, queries);
+                pipeline.record(&mut encoder, group, &self.views, &self.values, queries);
             }
             unread.extend(&step.shader.tallies);
         }

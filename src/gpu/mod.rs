@@ -12,5 +12,6 @@ mod transfer;
 mod wgsl;
 
 pub use adapter::{AdapterInfo, adapters, may_have_hardware};
+pub use bins::tally_source;
 pub use device::Gpu;
 pub use program::Program;

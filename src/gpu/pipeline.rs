@@ -8,7 +8,7 @@ use super::wgsl::{WORKGROUP, compute_entry, module, vertex_stage};
 use crate::cpu::Varyings;
 use crate::pixels::Size;
 use crate::plan::{Plan, Step};
-use crate::shader::{Parsed, Resource, Shader};
+use crate::shader::{Parsed, Resource, Sampler, Shader, Word};
 use crate::{Error, Result};
 
 enum Work {
@@ -22,14 +22,18 @@ pub struct Pipeline {
     work: Work,
     layout: wgpu::BindGroupLayout,
     bound: Vec<Bound>,
+    /// Each word of a uniform that changes with the frame: its buffer, its place there, and its place among the values.
+    frame_words: Vec<(wgpu::Buffer, usize, usize)>,
 }
 
 impl Pipeline {
     pub fn new(gpu: &Gpu, plan: &Plan, step: &Step) -> Result<Self> {
         let (shader, destination) = (&step.shader, step.writes.map(|texture| &plan.textures[texture]));
         let target = step.writes.zip(destination.map(|texture| gpu.texture_format(texture.format).0));
-        let filters =
-            shader.bindings.iter().any(|(_, resource)| matches!(resource, Resource::Sampler { bilinear: true }));
+        let filters = shader
+            .bindings
+            .iter()
+            .any(|(_, resource)| matches!(resource, Resource::Sampler(Sampler { bilinear: true, .. })));
         let is_unfilterable = |&read: &usize| {
             let (format, _) = gpu.texture_format(plan.textures[read].format);
             format.sample_type(None, Some(gpu.device.features()))
@@ -91,9 +95,17 @@ impl Pipeline {
                 },
                 cache: None,
             };
-            Work::Dispatch(gpu.device.create_compute_pipeline(&descriptor), step.size())
+            Work::Dispatch(gpu.device.create_compute_pipeline(&descriptor), step.size)
         };
-        Ok(Self { name: step.name.clone(), work, layout, bound })
+        let mut frame_words = Vec::new();
+        for ((_, resource), bound) in shader.bindings.iter().zip(&bound) {
+            let (Resource::Uniform(words), Bound::Buffer(buffer)) = (resource, bound) else { continue };
+            let changing = |(to, word): (usize, &Word)| {
+                if let Word::OfFrame(from) = *word { Some((buffer.clone(), to, from)) } else { None }
+            };
+            frame_words.extend(words.iter().enumerate().filter_map(changing));
+        }
+        Ok(Self { name: step.name.clone(), work, layout, bound, frame_words })
     }
 
     /// `views` has one entry for each texture of the plan.
@@ -128,8 +140,12 @@ impl Pipeline {
         encoder: &mut wgpu::CommandEncoder,
         group: &wgpu::BindGroup,
         views: &[wgpu::TextureView],
+        frame_values: &wgpu::Buffer,
         timestamps: Option<(&wgpu::QuerySet, u32)>,
     ) {
+        for (buffer, to, from) in &self.frame_words {
+            encoder.copy_buffer_to_buffer(frame_values, 4 * *from as u64, buffer, 4 * *to as u64, 4);
+        }
         macro_rules! bracket {
             ($writes:ident) => {
                 timestamps.map(|(query_set, first)| wgpu::$writes {

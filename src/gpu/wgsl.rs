@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use super::Gpu;
-use crate::cpu::Varyings;
+use crate::cpu::{Component, Varyings};
 use crate::graph::Format;
 use crate::pixels::Sample;
 use crate::plan::Texture;
@@ -55,9 +55,18 @@ pub fn compute_entry(gpu: &Gpu, shader: &Shader, destination: Option<&Texture>) 
 pub fn vertex_stage(varyings: &Varyings) -> String {
     let (mut members, mut values) = (String::new(), String::new());
     for (location, varying) in &varyings.0 {
-        let ty = ["f32", "vec2f", "vec3f", "vec4f"][varying.planes.len() - 1];
-        let components: Vec<_> =
-            varying.planes.iter().map(|[c, a, b]| format!("{c:e} + {a:e} * uv.x + {b:e} * uv.y")).collect();
+        let scalar = varying.scalar;
+        let ty = if varying.components.len() == 1 {
+            scalar.into()
+        } else {
+            format!("vec{}<{scalar}>", varying.components.len())
+        };
+        let component = |component: &Component| match (*component, scalar) {
+            (Component::Plane([c, a, b]), _) => format!("{c:e} + {a:e} * uv.x + {b:e} * uv.y"),
+            (Component::Flat(bits), "f32") => format!("{:e}", f32::from_bits(bits)),
+            (Component::Flat(bits), _) => format!("{scalar}({bits}u)"),
+        };
+        let components: Vec<_> = varying.components.iter().map(component).collect();
         let _ = write!(members, "@location({location}) @interpolate({}) at{location}: {ty}, ", varying.interpolation);
         let _ = write!(values, "{ty}({}), ", components.join(", "));
     }

@@ -8,7 +8,7 @@
 use super::branch::Branch;
 use super::builder::{Draft, Graph};
 use super::node::{Tex, Work};
-use crate::color::{ColorSpace, ColorState, Transfer};
+use crate::color::{ColorSpace, Transfer};
 use crate::image::Content;
 use crate::pixels::Sample;
 use crate::shader::{Kernel, wgsl};
@@ -82,18 +82,23 @@ impl Graph {
         self.unchanged(tex).glue().traits(|traits| traits.opaque = true).add()
     }
 
-    /// Lays a finished `tex` over a colour. That is the output's own codes where it is an SDR signal, and else sRGB.
+    /// A flat, opaque colour in the size and space of `like`. It is given in that texture's own codes where that is an
+    /// SDR signal, and else in sRGB.
+    pub fn display_color(&mut self, like: Tex, color: [f64; 3]) -> Tex {
+        let space = self[like].color.space;
+        let is_sdr_signal = space.is_none_or(|space| space.transfer != Transfer::Linear && !space.transfer.is_hdr());
+        let own = if is_sdr_signal { space } else { Some(ColorSpace::SRGB) };
+        let draft = self.per_pixel(Kernel::new(wgsl!("common/fill")).with("color", color), like).glue().bounded();
+        let filled = draft.traits(|traits| (traits.opaque, traits.color.space) = (true, own)).add();
+        space.map_or(filled, |space| self.recoded(filled, space))
+    }
+
+    /// Lays a finished `tex` over a [`Self::display_color`].
     pub(super) fn over_background(&mut self, tex: Tex, color: [f64; 3]) -> Tex {
         if self[tex].opaque {
             return tex;
         }
-        let ColorState { space, straight, .. } = self[tex].color;
-        let is_sdr_signal = space.is_none_or(|space| space.transfer != Transfer::Linear && !space.transfer.is_hdr());
-        let own = if is_sdr_signal { space } else { Some(ColorSpace::SRGB) };
-        let fill = Kernel::new(wgsl!("common/fill")).with("color", color);
-        let draft = self.per_pixel(fill, tex).glue().bounded();
-        let background = draft.traits(|traits| (traits.opaque, traits.color.space) = (true, own)).add();
-        let background = space.map_or(background, |space| self.recoded(background, space));
+        let (straight, background) = (self[tex].color.straight, self.display_color(tex, color));
         let draft = self.alpha_node(if straight { "lay_over" } else { "add_over" }, tex);
         draft.and(background).traits(|traits| traits.opaque = true).add()
     }

@@ -78,6 +78,8 @@ pub struct Knowledge {
     /// The space that the source was assumed to be in, until a pass vouches for one.
     pub assumed: Option<ColorSpace>,
     pub mastering: Option<Mastering>,
+    /// Whether data has been scaled or coloured to fit a picture.
+    pub is_made_viewable: bool,
 }
 
 /// How an output is tagged, and why.

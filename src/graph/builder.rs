@@ -3,9 +3,10 @@
 use std::ops::Index;
 
 use super::branch::{Branch, Clip, Delivery, Destination, Headroom};
+use super::format::Format;
 use super::input::InputSpec;
 use super::node::{Access, Fragment, Label, Node, Read, Tex, Work};
-use super::reduce::{MeterId, Purpose, Reduction};
+use super::reduce::{MeterId, Purpose, Reduction, Subject};
 use super::traits::Traits;
 use crate::color::{ColorSpace, ColorState, Foreign};
 use crate::image::{Content, Coverage, Encode, FileFormat};
@@ -22,6 +23,7 @@ pub struct Graph {
     pub(super) foreign: Vec<Foreign>,
     /// The pass being expanded.
     pub(super) label: Option<Label>,
+    pub(super) pass_format: Option<Format>,
     wraps: bool,
 }
 
@@ -37,6 +39,7 @@ impl Graph {
             branch: Branch::new(Destination::file(FileFormat::Exr, Encode::DEFAULT), Tex(0), None, 0),
             foreign: Vec::new(),
             label: None,
+            pass_format: None,
             wraps,
         };
         for (name, spec) in inputs {
@@ -80,17 +83,23 @@ impl Graph {
         Tex(index)
     }
 
-    /// Runs `expand` with its nodes credited to a pass.
-    pub fn expand<E>(&mut self, label: Label, expand: impl FnOnce(&mut Self) -> Result<Tex, E>) -> Result<Tex, E> {
+    /// Runs `expand` with its nodes credited to a pass, which may have declared a format.
+    pub fn expand<E>(
+        &mut self,
+        label: Label,
+        format: Option<Format>,
+        expand: impl FnOnce(&mut Self) -> Result<Tex, E>,
+    ) -> Result<Tex, E> {
         let first_new = self.nodes.len();
-        self.label = Some(label);
+        (self.label, self.pass_format) = (Some(label), format);
         let mut result = expand(self)?;
         // Even a pass that changes nothing is a pass, with a texture of its own to name.
         if self.nodes[first_new..].iter().all(|node| node.label.is_none()) || result.0 < first_new {
             result = self.copy(result);
         }
+        self.nodes[first_new..].iter_mut().for_each(|node| node.pass = first_new);
         self.branch.filters |= self.nodes[first_new..].iter().any(Node::filters);
-        self.label = None;
+        (self.label, self.pass_format) = (None, None);
         Ok(result)
     }
 
@@ -130,10 +139,11 @@ impl Graph {
         draft.add()
     }
 
-    /// The reduction that meters for the current pass. The first branch to ask decides what is metered, so that all
-    /// the outputs and views of a frame get one exposure.
+    /// The reduction that meters for the current pass. The first view to ask decides what is metered, so that both
+    /// eyes get one exposure.
     pub fn meter(&mut self, kernel: Kernel, input: Tex, bins: usize) -> Tex {
-        let id = MeterId { pass: self.pass_name(), layer: self.branch.layer.clone() };
+        let subject = Subject { layer: self.branch.layer.clone(), is_flattened: self.branch.destination.flattens() };
+        let id = MeterId { pass: self.pass_name(), subject };
         let reduction = Reduction { purpose: Purpose::Meter(id), bins };
         let known = self.nodes.iter().position(|node| node.reduction.as_ref() == Some(&reduction));
         known.map_or_else(|| self.reduce(kernel, input, reduction), Tex)
@@ -304,6 +314,12 @@ impl Draft<'_> {
     /// Lets the kernel call `coverage`, from `coverage.wgsl`.
     pub fn told_of_glow(mut self) -> Self {
         self.node.is_told_of_glow = true;
+        self
+    }
+
+    /// An engine would not run it, but blend its second input onto its first as that is drawn.
+    pub fn blending(mut self) -> Self {
+        self.node.is_blend = true;
         self
     }
 

@@ -73,6 +73,7 @@ impl Graph {
             Transfer::Hlg => Curve::Hlg,
         };
         let kernel = Kernel::new(wgsl!("common/transfer"))
+            .include(wgsl!("common/srgb"))
             .choice("curve", curve)
             .with("exponent", f64::from(transfer.exponent().unwrap_or(1.0)))
             .with("peak", self.peak(transfer))

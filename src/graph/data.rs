@@ -29,13 +29,17 @@ impl Graph {
     /// Data from 0 to 1, with no curve: unit vectors as v/2 + ½, IDs as colours, and all else over its own range.
     pub(super) fn viewable(&mut self, tex: Tex) -> Tex {
         let Traits { content, components, .. } = self[tex];
+        self.branch.known.is_made_viewable = true;
         let draft = if content == Content::Id {
             self.per_pixel(Kernel::new(wgsl!("common/view_ids")).include(wgsl!("common/noise")), tex)
         } else {
             let may_be_unit = components == 3 && content == Content::Data;
             let least = self.extremes(tex, Measure::Least);
-            let greatest =
-                if components > 1 && content == Content::Data { self.extremes(tex, Measure::Greatest) } else { least };
+            let greatest = if components > 1 && content != Content::Normals {
+                self.extremes(tex, Measure::Greatest)
+            } else {
+                least
+            };
             let lengths = if may_be_unit { self.extremes(tex, Measure::Length) } else { least };
             let kernel = Kernel::new(wgsl!("common/view_data"))
                 .with("is_normals", content == Content::Normals)

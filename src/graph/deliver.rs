@@ -18,6 +18,13 @@ impl Graph {
         stored
     }
 
+    /// Makes a texture inside an effect one of the format that its pass has declared, if it has. Its space stays.
+    pub fn inner(&mut self, tex: Tex) -> Tex {
+        let Some(format) = self.pass_format else { return tex };
+        let stored = self.store(tex, format);
+        self.matching(stored, tex)
+    }
+
     /// An integer format holds encoded values: premultiplied as in an engine, or `straight` as in the file.
     fn quantised(&mut self, mut tex: Tex, format: Format, straight: bool) -> Tex {
         if format.channels() < 4 {
@@ -27,12 +34,17 @@ impl Graph {
             let space = self[tex].color.space.filter(|_| self[tex].color.is_encoded()).unwrap_or(self.encoding());
             tex = if straight { self.straightened(tex, space, format.sample()) } else { self.recoded(tex, space) };
         }
-        if matches!(self.nodes[tex.0].work, Work::Fragment(_)) && format.channels() == 4 {
+        if format == Format::Rgba8UnormSrgb {
+            tex = self.linear(tex);
+        }
+        if matches!(self.nodes[tex.0].work, Work::Fragment(_)) && format.channels() == 4 && !format.is_emulated() {
             self.nodes[tex.0].format = Some(format);
             return tex;
         }
-        let kernel =
-            Kernel::new(wgsl!("common/quantise")).include(wgsl!("common/small_float")).choice("format", format);
+        let kernel = Kernel::new(wgsl!("common/quantise"))
+            .include(wgsl!("common/small_float"))
+            .include(wgsl!("common/srgb"))
+            .choice("format", format);
         let name = self.nodes[tex.0].name.clone();
         let quantised = self
             .per_pixel(kernel, tex)
@@ -55,6 +67,9 @@ impl Graph {
         let Destination { file, encode, .. } = self.branch.destination;
         let source_sample = self.inputs[self.branch.source.0].sample;
         let sample = file.sample(encode.depth, source_sample, self.signal().transfer.is_hdr())?;
+        // A half would turn an ID into another.
+        let sample =
+            if self[tex].content == Content::Id && sample == Sample::F16 { source_sample.max(sample) } else { sample };
         self.branch.needs_floats = matches!(sample, Sample::U16 | Sample::F32);
         // Where the declared format can carry the file's samples, the encoding fuses with the last pass.
         let carrier = declared.filter(|format| format.holds(sample));
@@ -97,7 +112,8 @@ impl Graph {
         let source = &self.inputs[self.branch.source.0];
         let (has_unused_alpha, is_from_floats) = (source.coverage == Coverage::Unused, source.sample.is_float());
         // A chain that sets the levels of data, or asks for a linear signal, has said how it is to be shown.
-        let is_unscaled = self[tex].content != Content::Color && self[tex].is_as_read && is_from_floats;
+        let is_unscaled =
+            !matches!(self[tex].content, Content::Color | Content::Mask) && self[tex].is_as_read && is_from_floats;
         if is_unscaled && !sample.is_float() && encode.transfer != Some(Transfer::Linear) {
             tex = self.viewable(tex);
         }

@@ -14,6 +14,10 @@ choices! {
     pub enum Format {
         /// Four encoded bytes.
         Rgba8Unorm = "rgba8unorm",
+        /// Four bytes that a GPU encodes with the sRGB curve as it writes, and decodes before it filters.
+        Rgba8UnormSrgb = "rgba8unorm-srgb",
+        /// Three encoded values of ten bits, and an alpha of two.
+        Rgb10a2Unorm = "rgb10a2unorm",
         /// Four half floats.
         Rgba16Float = "rgba16float",
         /// Three small floats without sign, in four bytes.
@@ -37,14 +41,22 @@ choices! {
 
 impl Format {
     pub(crate) fn bytes_per_pixel(self) -> u64 {
-        if self == Self::Rg11b10Ufloat { 4 } else { (self.channels() * self.sample().bytes()) as u64 }
+        if self.is_emulated() { 4 } else { (self.channels() * self.sample().bytes()) as u64 }
+    }
+
+    /// Whether it packs a pixel into four bytes that no sample type matches, so that a wider one holds its values.
+    pub(crate) fn is_emulated(self) -> bool {
+        matches!(self, Self::Rg11b10Ufloat | Self::Rgba8UnormSrgb | Self::Rgb10a2Unorm)
     }
 
     /// The smallest sample type that holds all of this format's values.
     pub(crate) fn sample(self) -> Sample {
         match self {
             Self::Rgba8Unorm | Self::R8Unorm => Sample::U8,
-            Self::Rgba16Float | Self::Rg11b10Ufloat | Self::Rg16Float | Self::R16Float => Sample::F16,
+            Self::Rgb10a2Unorm => Sample::U16,
+            Self::Rgba16Float | Self::Rgba8UnormSrgb | Self::Rg11b10Ufloat | Self::Rg16Float | Self::R16Float => {
+                Sample::F16
+            }
             Self::Rgba32Float | Self::Rg32Float | Self::R32Float | Self::Depth32Float => Sample::F32,
         }
     }
@@ -73,7 +85,7 @@ impl Format {
 
     /// Whether grey or RGB of a sample type comes back from this format unchanged.
     pub(crate) fn holds(self, sample: Sample) -> bool {
-        matches!(self.channels(), 1 | 4) && Self::holding(sample, 4).sample() <= self.sample()
+        matches!(self.channels(), 1 | 4) && !self.is_emulated() && Self::holding(sample, 4).sample() <= self.sample()
     }
 }
 

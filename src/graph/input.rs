@@ -59,7 +59,7 @@ impl InputSpec {
     /// A depth buffer of a size.
     pub fn assumed_depth(size: Size) -> Self {
         let header = Header {
-            content: Content::Data,
+            content: Content::Geometry,
             components: 1,
             foreign: Some(Foreign::Data),
             ..Header::new(size, ColorState::DATA)

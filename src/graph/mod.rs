@@ -25,6 +25,6 @@ pub use builder::{Draft, Graph};
 pub use format::Format;
 pub use input::InputSpec;
 pub use node::{Access, Fragment, Label, Node, Read, Tex, Work};
-pub use reduce::{Bin, MeterId, Purpose, Reduction};
+pub use reduce::{Bin, MeterId, Purpose, Reduction, Subject};
 pub use traits::Traits;
 pub use window::Windows;

@@ -24,6 +24,8 @@ pub struct Label {
 pub struct Fragment {
     pub source: Arc<str>,
     pub entry: String,
+    /// How many channels it returns.
+    pub components: usize,
     /// The global that each of the node's reads is bound to, if the entry point uses it.
     pub textures: Vec<Option<String>>,
     pub resources: Vec<(String, Resource)>,
@@ -63,6 +65,8 @@ pub struct Node {
     pub has_pixels: bool,
     /// `None` for a conversion, which no pass asked for by name and which always fuses with a neighbour.
     pub label: Option<Label>,
+    /// The first node of the pass that made it, which tells the passes apart.
+    pub pass: usize,
     /// What the chain calls the result.
     pub name: Option<String>,
     /// Set when the result must be a texture, of this format.
@@ -75,6 +79,8 @@ pub struct Node {
     pub footprint: Option<Footprint>,
     /// Whether it is too dear to compute twice.
     pub costly: bool,
+    /// Whether it stands for the blending of its second input onto its first.
+    pub is_blend: bool,
     /// Whether its kernel gets `params.glows` and `coverage` once its branch is whole.
     pub is_told_of_glow: bool,
 }
@@ -88,12 +94,14 @@ impl Node {
             reduction: None,
             has_pixels: true,
             label: None,
+            pass: 0,
             name: None,
             format: None,
             sink_sample: None,
             absorbs: false,
             footprint: None,
             costly: false,
+            is_blend: false,
             is_told_of_glow: false,
         }
     }

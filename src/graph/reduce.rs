@@ -19,11 +19,19 @@ pub enum Purpose {
     BadPixels { pass: String, window: Rect },
 }
 
-/// One metering pass, on one of the layers that the chain is run on.
+/// One metering pass, on one of the pictures that the chain is run on.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MeterId {
     pub pass: String,
+    pub subject: Subject,
+}
+
+/// What a branch's meters look at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subject {
     pub layer: Option<String>,
+    /// A picture that lies over black is metered as one with no alpha.
+    pub is_flattened: bool,
 }
 
 impl Reduction {

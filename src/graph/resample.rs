@@ -2,7 +2,6 @@
 
 use super::builder::{Draft, Graph};
 use super::node::Tex;
-use crate::image::Content;
 use crate::pixels::Size;
 use crate::shader::{ANYWHERE, Kernel, wgsl};
 
@@ -28,7 +27,7 @@ impl Graph {
             return tex;
         }
         let exact = [0, 1].map(|axis| from[axis] as f64 / to[axis] as f64);
-        if self[tex].content == Content::Id {
+        if self[tex].content.forbids_averaging() {
             return self.nearest(tex, size, [0.0; 2], exact).glue().add();
         }
         if exact.iter().any(|&ratio| ratio > LARGEST_RATIO as f64) {
@@ -54,7 +53,8 @@ impl Graph {
         // Reducing by a whole number covers whole pixels; anything else straddles one more.
         let taps = ratio.map(|ratio| ratio.ceil() as i32 + i32::from(ratio.fract() != 0.0));
         let kernel = Kernel::new(wgsl!("common/resample")).with("ratio", ratio).with("taps", taps);
-        self.filter(kernel, tex, 2 * taps[1] as usize).channelwise().size(size)
+        let draft = self.filter(kernel, tex, 2 * taps[1] as usize).channelwise().size(size);
+        if ratio.iter().all(|&ratio| ratio >= 2.0) { draft.absorbing() } else { draft }
     }
 }
 

@@ -15,11 +15,7 @@ impl Graph {
             node.reads.iter_mut().for_each(|read| read.tex = first_equal[read.tex.0]);
             let candidates = by_reads.entry(node.reads.iter().map(|read| read.tex).collect()).or_default();
             let equal = candidates.iter().copied().find(|&other| computes_the_same(&earlier[other], node));
-            match equal {
-                // The finest of its sinks decides how it is stored.
-                Some(other) => earlier[other].traits.needs_float_range |= node.traits.needs_float_range,
-                None => candidates.push(index),
-            }
+            candidates.extend(equal.is_none().then_some(index));
             first_equal.push(Tex(equal.unwrap_or(index)));
         }
         self.deliveries.iter_mut().for_each(|delivery| delivery.tex = first_equal[delivery.tex.0]);
@@ -27,7 +23,8 @@ impl Graph {
 }
 
 fn computes_the_same(a: &Node, b: &Node) -> bool {
-    let shape = |node: &Node| (node.traits.size, node.channels(), node.format, node.sink_sample);
+    let shape =
+        |node: &Node| (node.traits.size, node.traits.needs_float_range, node.channels(), node.format, node.sink_sample);
     !matches!(a.work, Work::Input(_))
         && shape(a) == shape(b)
         && (&a.label, &a.reads, &a.reduction, &a.work) == (&b.label, &b.reads, &b.reduction, &b.work)

@@ -14,7 +14,7 @@ impl Graph {
     }
 
     /// What `[encode]` asks for, else what the latest view shows, else sRGB.
-    pub(super) fn signal(&self) -> ColorSpace {
+    pub fn signal(&self) -> ColorSpace {
         let display = self.branch.known.display.unwrap_or(ColorSpace::SRGB);
         let transfer = self.branch.destination.encode.transfer.unwrap_or(display.transfer);
         let usual =
@@ -62,6 +62,7 @@ impl Graph {
         let tag = color.space.map(|space| ColorTag::Space { space, display_light: color.display_light });
         let (tag, reason) = match (tag, self.foreign(tex)) {
             _ if !self.branch.destination.file.holds_text() => (ColorTag::None, "the format holds no tag"),
+            (None, Some(foreign)) if self.branch.known.is_made_viewable => (foreign.tag(), "it was made viewable"),
             (None, Some(foreign)) => (foreign.tag(), "the numbers are written as they are"),
             (None, None) => (ColorTag::None, "its colour space is not known"),
             (Some(tag), _) if is_asked => (tag, "[encode]"),

@@ -42,6 +42,12 @@ impl Windows {
 }
 
 impl Graph {
+    /// Starts a node whose whole frame is a part of `tex`, measured from its corner.
+    pub fn reframed(&mut self, tex: Tex, part: Rect) -> Draft<'_> {
+        let frame_size = part.size.sides().map(|side| side as f64);
+        self.cropped(tex, part).traits(|traits| (traits.frame_origin, traits.frame_size) = ([0.0; 2], frame_size))
+    }
+
     /// Starts a node that holds only a part of `tex`, measured from its corner.
     pub fn cropped(&mut self, tex: Tex, part: Rect) -> Draft<'_> {
         let kernel = Kernel::new(wgsl!("common/crop")).with("corner", [part.x as i32, part.y as i32]);

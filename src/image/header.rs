@@ -113,9 +113,9 @@ impl Header {
         self.color.space.map_or_else(foreign, |space| space.to_string())
     }
 
-    /// Whether it is a picture made for a display, rather than the light of a scene.
+    /// Whether it is a picture made for a display, or data, rather than the light of a scene.
     pub fn is_finished(&self) -> bool {
         let is_hdr = self.color.space.is_some_and(|space| space.transfer.is_hdr());
-        !is_hdr && (self.color.display_light || self.color.is_encoded())
+        self.content != Content::Color || !is_hdr && (self.color.display_light || self.color.is_encoded())
     }
 }

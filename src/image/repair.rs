@@ -78,7 +78,7 @@ fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2], content: Cont
         let brightest = match content {
             Content::Color if index >= 3 * width => 1.0,
             // An infinite depth must still lie beyond every finite one.
-            Content::Data if layout.sample == Sample::F32 => f32::MAX,
+            Content::Data | Content::Geometry if layout.sample == Sample::F32 => f32::MAX,
             _ => HALF_MAX,
         };
         *value = if *value == f32::INFINITY { brightest } else { 0.0 };

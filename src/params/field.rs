@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::kind::{Kind, hex_color, size_of};
+use super::kind::{Kind, hex_color, number_of, rect_of, size_of};
 use super::value::Value;
 use crate::diagnostic::Located;
 use crate::named::Named;
-use crate::pixels::Size;
+use crate::pixels::{Rect, Size};
 
 /// Declares a struct whose fields are parameters, each with its help as its doc comment. `PARAMS` lists them, and `of`
 /// reads a checked table. It does not compile if a field's type cannot hold its parameter.
@@ -20,16 +20,21 @@ macro_rules! params {
                 let is_optional = <$type as $crate::params::Field>::IS_OPTIONAL;
                 assert!(is_optional == param.default.is_none(), "a field is an `Option` unless it has a default");
                 assert!(param.kind.shape() as u8 == <$type as $crate::params::Field>::SHAPE as u8, "the type does not fit");
-                $crate::params::Param { name: stringify!($field), help: if help.is_empty() { param.help } else { help }, ..param }
+                $crate::params::Param { name: $crate::params::key(stringify!($field)), help: if help.is_empty() { param.help } else { help }, ..param }
             }),*];
 
             pub fn of(params: &$crate::params::Params) -> Self {
-                Self { $($field: $crate::params::Field::read(params.get(stringify!($field))).expect("it was checked"),)* }
+                Self { $($field: $crate::params::Field::read(params.get($crate::params::key(stringify!($field)))).expect("it was checked"),)* }
             }
         }
     };
 }
 pub(crate) use params;
+
+/// The key of a field, whose name may have had to be written raw, as `r#box` is.
+pub const fn key(field: &str) -> &str {
+    if let [b'r', b'#', ..] = field.as_bytes() { field.split_at(2).1 } else { field }
+}
 
 /// What a kind of parameter and a Rust type must agree in.
 #[derive(Clone, Copy)]
@@ -41,6 +46,7 @@ pub enum Shape {
     Choice,
     Text,
     Size,
+    Rect,
     Names,
     Table,
 }
@@ -48,7 +54,8 @@ pub enum Shape {
 impl Kind {
     pub const fn shape(self) -> Shape {
         match self {
-            Self::Number(..) => Shape::Number,
+            Self::Number(..) | Self::Aspect => Shape::Number,
+            Self::Rect => Shape::Rect,
             Self::Integer(..) => Shape::Integer,
             Self::Color(..) | Self::HexColor => Shape::Triple,
             Self::Flag => Shape::Flag,
@@ -56,7 +63,7 @@ impl Kind {
             Self::Text | Self::File => Shape::Text,
             Self::Size => Shape::Size,
             Self::Names => Shape::Names,
-            Self::Table | Self::Tables => Shape::Table,
+            Self::Table | Self::Tables | Self::ChoiceForEach(_) | Self::Switches => Shape::Table,
         }
     }
 }
@@ -108,13 +115,14 @@ macro_rules! fields {
 }
 
 fields! {
-    f64, Number, |given| given.value.as_number();
+    f64, Number, |given| number_of(&given.value);
     i32, Integer, |given| given.value.as_number().map(|number| number as i32);
     u8, Integer, |given| given.value.as_number().map(|number| number as u8);
     bool, Flag, |given| Some(matches!(given.value, Value::Flag(true)));
     String, Text, |given| given.value.as_text().map(Into::into);
     FileName, Text, |given| Some(FileName { text: given.value.as_text()?.into(), path: given.path() });
     Size, Size, |given| size_of(&given.value);
+    Rect, Rect, |given| rect_of(&given.value);
     Located<Value>, Table, |given| Some(given.clone());
     [f64; 3], Triple, |given| match &given.value {
         Value::List(items) => items.iter().map(|item| item.value.as_number()).collect::<Option<Vec<_>>>()?.try_into().ok(),

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Value;
 use crate::named::Named;
-use crate::pixels::Size;
+use crate::pixels::{Rect, Size};
 use crate::{Error, Result, text};
 
 #[derive(Clone, Copy, Debug)]
@@ -20,10 +20,18 @@ pub enum Kind {
     HexColor,
     Flag,
     Choice(fn() -> Vec<&'static str>),
+    /// One choice for all, a table of them by name, or a list of them in order.
+    ChoiceForEach(fn() -> Vec<&'static str>),
+    /// A list of the names that are on, or a table of `true` and `false`.
+    Switches,
     Text,
     /// A path to a file that exists.
     File,
     Size,
+    /// Left, top, width and height, in pixels.
+    Rect,
+    /// Width over height, as a number or as in "16:9".
+    Aspect,
     /// A name or a list of them.
     Names,
     Table,
@@ -37,6 +45,29 @@ pub fn size_of(value: &Value) -> Option<Size> {
         Value::List(sides) if sides.len() == 2 => format!("{}x{}", sides[0].value, sides[1].value).parse().ok(),
         _ => None,
     }
+}
+
+pub fn rect_of(value: &Value) -> Option<Rect> {
+    let whole = |item: &Value| {
+        item.as_number().filter(|number| number.fract() == 0.0 && number.abs() < 1e9).map(|number| number as i64)
+    };
+    let [x, y, width, height] = value.items().into_iter().map(whole).collect::<Option<Vec<_>>>()?[..] else {
+        return None;
+    };
+    (width > 0 && height > 0 && matches!(value, Value::List(_))).then(|| Rect {
+        x,
+        y,
+        size: Size::new(width as usize, height as usize),
+    })
+}
+
+/// A number, or a ratio such as "16:9".
+pub fn number_of(value: &Value) -> Option<f64> {
+    let ratio = || {
+        let (width, height) = value.as_text()?.split_once(':')?;
+        Some(width.trim().parse::<f64>().ok()? / height.trim().parse::<f64>().ok()?)
+    };
+    value.as_number().or_else(ratio)
 }
 
 /// Red, green and blue from 0 to 1, of `#rrggbb` or `#rgb`.
@@ -85,12 +116,22 @@ impl Kind {
             (Self::Choice(choices), Value::Text(choice)) if !choices().contains(&choice.as_str()) => {
                 Err(Error::new(format!("unknown {key} `{choice}`")).hint(text::suggest(choice, choices())))
             }
+            (Self::ChoiceForEach(choices), _) => {
+                value.items().into_iter().try_for_each(|item| Self::Choice(choices).check(key, item))
+            }
+            (Self::Switches, Value::Table(_)) => {
+                value.items().into_iter().try_for_each(|item| Self::Flag.check(key, item))
+            }
+            (Self::Switches, _) => Self::Names.check(key, value),
             (Self::Text | Self::File | Self::Names, Value::Text(text)) if text.is_empty() => wrong("is empty".into()),
             (Self::Choice(_) | Self::Text | Self::File | Self::Names, Value::Text(_))
             | (Self::Flag, Value::Flag(_))
             | (Self::Table, Value::Table(_)) => Ok(()),
             (Self::HexColor, Value::Text(text)) if hex_color(text).is_some() => Ok(()),
             (Self::HexColor, Value::Text(_)) => wrong(format!("is {value}, which is not a colour")),
+            (Self::Rect, _) if rect_of(value).is_some() => Ok(()),
+            (Self::Aspect, _) if number_of(value).is_some_and(|aspect| (0.001..=1000.0).contains(&aspect)) => Ok(()),
+            (Self::Rect | Self::Aspect, _) => wrong(format!("cannot be {value}")),
             (Self::Size, _) if size_of(value).is_some() => Ok(()),
             (Self::Size, Value::Text(_) | Value::List(_)) => wrong(format!("is {value}, which is not a size")),
             (Self::Names, _) if is_list_of(|item| item.as_text().is_some()) => Ok(()),
@@ -113,10 +154,21 @@ impl Kind {
             Self::HexColor => json!({ "type": "string", "pattern": "^#([0-9a-fA-F]{3}){1,2}$" }),
             Self::Flag => json!({ "type": "boolean" }),
             Self::Choice(choices) => json!({ "enum": choices() }),
+            Self::ChoiceForEach(choices) => {
+                let one = Self::Choice(choices).schema();
+                json!({ "anyOf": [one, { "type": "array", "items": one }, { "type": "object", "additionalProperties": one }] })
+            }
+            Self::Switches => {
+                json!({ "anyOf": [Self::Names.schema(), { "type": "object", "additionalProperties": Self::Flag.schema() }] })
+            }
             Self::Text | Self::File => json!({ "type": "string", "minLength": 1 }),
             Self::Size => {
                 let sides = fixed_list(json!({ "type": "integer", "minimum": 1 }), 2);
                 json!({ "anyOf": [{ "type": "string", "pattern": "^ *[0-9]+ *[xX×] *[0-9]+ *$" }, sides] })
+            }
+            Self::Rect => fixed_list(json!({ "type": "integer" }), 4),
+            Self::Aspect => {
+                json!({ "anyOf": [Self::Number(0.001, 1000.0).schema(), { "type": "string", "pattern": ":" }] })
             }
             Self::Names => {
                 json!({ "anyOf": [{ "type": "string" }, { "type": "array", "items": { "type": "string" } }] })
@@ -140,9 +192,13 @@ impl fmt::Display for Kind {
             Self::HexColor => f.write_str("a colour such as \"#ffffff\""),
             Self::Flag => f.write_str("`true` or `false`"),
             Self::Choice(choices) => write!(f, "one of {}", text::list(choices())),
+            Self::ChoiceForEach(choices) => write!(f, "{}, or a table of them by name", Self::Choice(choices)),
+            Self::Switches => f.write_str("a list of names, or a table of `true` and `false`"),
             Self::Text => f.write_str("text in quotes"),
             Self::File => f.write_str("a path in quotes"),
             Self::Size => f.write_str("a size such as \"1920x1080\""),
+            Self::Rect => f.write_str("[x, y, width, height] in pixels, from the top left"),
+            Self::Aspect => f.write_str("a ratio such as 2.39 or \"16:9\""),
             Self::Names => f.write_str("a list of names"),
             Self::Table => f.write_str("a table"),
             Self::Tables => f.write_str("a list of tables"),

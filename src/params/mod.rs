@@ -8,7 +8,7 @@ mod table;
 mod value;
 
 pub(crate) use field::params;
-pub use field::{Field, FileName, Shape};
+pub use field::{Field, FileName, Shape, key};
 pub use kind::Kind;
 pub use param::Param;
 pub use table::{Params, missing_file};

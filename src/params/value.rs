@@ -80,6 +80,15 @@ impl Value {
         if let Self::Table(entries) = self { entries } else { &[] }
     }
 
+    /// The values in a table or a list, or else this one.
+    pub fn items(&self) -> Vec<&Self> {
+        match self {
+            Self::Table(entries) => entries.iter().map(|(_, item)| &item.value).collect(),
+            Self::List(items) => items.iter().map(|item| &item.value).collect(),
+            one => vec![one],
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Located<Self>> {
         self.entries().iter().find(|(name, _)| name.value == key).map(|(_, value)| value)
     }
@@ -117,6 +126,15 @@ impl fmt::Display for Value {
 }
 
 impl Located<Value> {
+    /// What a value that may be given for each of several things says of one, by its name or its place.
+    pub fn for_one(&self, name: &str, place: usize) -> Option<&Self> {
+        match &self.value {
+            Value::Table(_) => self.value.get(name),
+            Value::List(items) => items.get(place),
+            _ => Some(self),
+        }
+    }
+
     /// A path, from the folder of the file that it was written in. A built-in chain's files have none.
     pub fn path(&self) -> Option<PathBuf> {
         Some(self.at.folder()?.join(self.value.as_text()?))

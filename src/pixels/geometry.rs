@@ -17,6 +17,11 @@ pub struct Size {
 }
 
 impl Size {
+    /// The width that its height has at an aspect, and the height that its width has.
+    pub(crate) fn reshaped(self, aspect: f64) -> Self {
+        [self.height as f64 * aspect, self.width as f64 / aspect].map(|side| side.round().max(1.0) as usize).into()
+    }
+
     /// Pixel coordinates are 32-bit in shaders; this leaves room for a filter's reach.
     const MAX_SIDE: usize = 1 << 30;
 
@@ -84,6 +89,11 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// One of this size in the middle of a frame that is no smaller.
+    pub fn centred(size: Size, frame: Size) -> Self {
+        Self { x: (frame.width - size.width) as i64 / 2, y: (frame.height - size.height) as i64 / 2, size }
+    }
+
     pub const fn at_origin(size: Size) -> Self {
         Self { x: 0, y: 0, size }
     }

@@ -19,7 +19,7 @@ fn sum(bytes: impl IntoIterator<Item = u64>) -> u64 {
 }
 
 impl Ledger {
-    pub fn of(plan: &Plan) -> Self {
+    pub fn of<Work>(plan: &Plan<Work>) -> Self {
         let bytes_of = |&index: &usize| plan.textures[index].bytes();
         let step_bytes: Vec<u64> =
             plan.steps.iter().map(|step| sum(step.reads.iter().chain(&step.writes).map(bytes_of))).collect();

@@ -1,6 +1,7 @@
 //! From a graph to the steps that a device runs: fused, given formats and given slots.
 
 mod build;
+mod engine;
 mod fuse;
 mod ledger;
 mod parts;

@@ -34,7 +34,7 @@ impl Texture {
 
 /// One dispatch or draw.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct Step<Work = Shader> {
     pub name: String,
     pub effect: &'static str,
     /// The passes inside it, in order.
@@ -45,22 +45,22 @@ pub struct Step {
     pub writes: Option<usize>,
     /// The reductions whose values it uses, as indices into [`Plan::reductions`].
     pub uses: Vec<usize>,
-    pub shader: Shader,
+    /// The reduction that it feeds last.
+    pub measures: Option<usize>,
+    /// The texture that it blends onto, in a plan for an engine.
+    pub onto: Option<usize>,
+    pub size: Size,
+    pub shader: Work,
 }
 
-impl Step {
-    pub fn size(&self) -> Size {
-        self.shader.main().size
-    }
-}
-
-/// Everything that a device does for one frame. Executors and reports read the same plan.
+/// Everything that a device does for one frame. Executors and reports read the same plan. One that is only
+/// billed has `()` for its shaders.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct Plan<Work = Shader> {
     /// The inputs, then the result of each step that has one.
     pub textures: Vec<Texture>,
     pub input_count: usize,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Step<Work>>,
     pub slots: usize,
     pub reductions: Vec<Reduction>,
     /// Each with the texture that it gets, which may be an input.
@@ -69,7 +69,7 @@ pub struct Plan {
     pub consulted: Vec<String>,
 }
 
-impl Plan {
+impl<Work> Plan<Work> {
     pub fn inputs(&self) -> &[Texture] {
         &self.textures[..self.input_count]
     }
@@ -82,7 +82,9 @@ impl Plan {
     pub fn results(&self) -> impl Iterator<Item = usize> {
         (self.input_count..self.textures.len()).filter(|&texture| self.is_delivered(texture))
     }
+}
 
+impl Plan {
     /// The meters, in the order in which they run.
     pub fn meters(&self) -> impl Iterator<Item = (usize, &MeterId)> {
         self.reductions.iter().enumerate().filter_map(|(index, reduction)| match &reduction.purpose {

@@ -6,7 +6,7 @@ use super::parts::{Plan, Step, Texture};
 use crate::graph::{Access, Delivery, Format, Fragment, Graph, Label, Node, Read, Reduction, Tex, Traits, Work};
 use crate::pixels::{HALF_MAX, Layout, Sample};
 use crate::shader::{
-    ANYWHERE, Call, Composer, Operand, Origin, PixelFunction, Resource, Shader, TextureRef, counting_source,
+    ANYWHERE, Call, Composer, Operand, Origin, PixelFunction, Resource, Shader, TextureRef, finishing_source,
 };
 use crate::text;
 
@@ -124,7 +124,11 @@ impl Builder<'_> {
         let values = inside().flat_map(|node| &node.reads).filter(|read| matches!(read.access, Access::Value(_)));
         let uses = values.filter_map(|read| self.reduction_of[read.tex.0]).collect();
         let writes = nodes[root].has_pixels.then_some(self.textures.len());
-        (Step { name: name.into(), effect, merged, reads, writes, uses, shader }, texture_name)
+        let (measures, size) = (shader.tallies.last().copied(), nodes[root].traits.size);
+        (
+            Step { name: name.into(), effect, merged, reads, writes, uses, measures, onto: None, size, shader },
+            texture_name,
+        )
     }
 
     /// Gives a number to the reduction that a node feeds, if it feeds one.
@@ -142,6 +146,7 @@ impl Builder<'_> {
             let node = &self.nodes[index];
             let Work::Kernel(kernel) = &node.work else { unreachable!("all else is a texture") };
             let mut call = Call {
+                name: node.label.as_ref().map_or("convert", |label| &label.name),
                 kernel,
                 operands: Vec::new(),
                 around: Vec::new(),
@@ -211,7 +216,7 @@ impl Builder<'_> {
             .filter_map(|(name, texture)| Some((name.clone()?, Resource::Texture(self.reference(texture)))));
         let reads = textures().map(|texture| (Origin::Texture(texture), ANYWHERE)).collect();
         Shader {
-            source: format!("{}\n{}", fragment.source, counting_source(tally)),
+            source: format!("{}\n{}", fragment.source, finishing_source(fragment.components, tally)),
             bindings: bound
                 .chain(fragment.resources.iter().cloned())
                 .chain([("postfx_bins".into(), Resource::Bins)])

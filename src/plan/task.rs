@@ -12,9 +12,10 @@ use crate::pixels::{Pixels, Pool};
 pub struct FrameValues(Vec<[u32; 4]>);
 
 impl FrameValues {
-    pub fn new(plan: &Plan, frame: i64) -> Self {
+    pub fn new(plan: &Plan, frame: i64, fps: f64) -> Self {
         let mut values = vec![[0; 4]; 1 + plan.reductions.len().max(1)];
-        values[0][0] = (frame as i32).cast_unsigned();
+        values[0] =
+            [(frame as i32).cast_unsigned(), (frame as f32).to_bits(), ((frame as f64 / fps) as f32).to_bits(), 0];
         Self(values)
     }
 

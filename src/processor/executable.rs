@@ -84,7 +84,15 @@ impl Executable {
             let inputs: Vec<_> = whole.iter().flatten().cloned().collect();
             match program.and_then(|program| program.run(plan, &inputs, Task { host: &mut *task.host, ..task })) {
                 Ok(executed) => return Ok(Ran { executed, device, fell_back: false, elapsed: started.elapsed() }),
-                Err(error) => device = self.device.fall_back(&error).inspect(|_| drop(self.gpu_failure.set(error)))?,
+                Err(error) => {
+                    // Each device's hint would send the user to the other.
+                    if let Err(refusal) = self.engine() {
+                        let message = format!("{}; and {}", error.message(), refusal.message());
+                        return Err(Error::of_kind(error.kind(), message)
+                            .hint("neither device can run this, so change the shader"));
+                    }
+                    device = self.device.fall_back(&error).inspect(|_| drop(self.gpu_failure.set(error)))?;
+                }
             }
         }
         let executed = self.engine()?.run(plan, &whole, &sources.streams(), task)?;

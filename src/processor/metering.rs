@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use crate::chain::Chain;
 use crate::effects::Meter;
-use crate::graph::{Bin, Headroom, MeterId, Purpose};
+use crate::graph::{Bin, Headroom, MeterId, Purpose, Subject};
 use crate::plan::{FrameValues, Host, Plan};
 use crate::source::Frame;
 
-/// What one metering pass found in a frame: for each layer, its average level in stops, or `None` if it is black.
-pub type Levels = Vec<(Option<String>, Option<f64>)>;
+/// What one metering pass found in a frame: for each subject, its average level in stops, or `None` if it is black.
+pub type Levels = Vec<(Subject, Option<f64>)>;
 
 /// The frames that decide one pass's exposure, in order and with their weights. `None` is the frame at hand, which is
 /// yet to be measured.
@@ -24,7 +24,9 @@ impl Metering {
     pub fn ev(&self, chain: &Chain, id: &MeterId, own: Option<Option<f64>>) -> Option<f64> {
         let sample = self.0.iter().find(|(pass, _)| *pass == id.pass).map_or(&[(None, 1.0)][..], |(_, sample)| sample);
         let level = |levels: &Option<Arc<Levels>>| match levels {
-            Some(levels) => Some(levels.iter().find(|(layer, _)| *layer == id.layer).and_then(|(_, level)| *level)),
+            Some(levels) => {
+                Some(levels.iter().find(|(subject, _)| *subject == id.subject).and_then(|(_, level)| *level))
+            }
             None => own,
         };
         let levels: Vec<_> =
@@ -53,7 +55,7 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(chain: &'a Chain, plan: &'a Plan, frame: &Frame, metering: &'a Metering) -> Self {
-        let (values, count) = (FrameValues::new(plan, frame.number), plan.reductions.len());
+        let (values, count) = (FrameValues::new(plan, frame.number, frame.fps), plan.reductions.len());
         let mut findings = Self {
             chain,
             plan,
@@ -74,7 +76,7 @@ impl<'a> Findings<'a> {
     }
 
     pub fn levels_of(&self, pass: &str) -> Levels {
-        self.levels.iter().filter(|(id, _)| id.pass == pass).map(|(id, level)| (id.layer.clone(), *level)).collect()
+        self.levels.iter().filter(|(id, _)| id.pass == pass).map(|(id, level)| (id.subject.clone(), *level)).collect()
     }
 
     /// The factor by which a texture's brightest value exceeds the source's.

@@ -12,7 +12,7 @@ use super::warnings;
 use crate::Result;
 use crate::chain::{Chain, Sink};
 use crate::formats::{Stamp, Writing};
-use crate::graph::{Delivery, OutputTag};
+use crate::graph::{Delivery, MeterId, OutputTag};
 use crate::image::{Coverage, Encode, FileFormat, Header, Image, Metadata, Provenance, Survey};
 use crate::pixels::{Pixels, Rect};
 use crate::plan::Plan;
@@ -69,7 +69,7 @@ pub struct Finished {
     pub plan: Arc<Plan>,
     pub inputs: Vec<Header>,
     /// The exposure of each of the plan's meters.
-    pub evs: Vec<f64>,
+    pub evs: Vec<(MeterId, f64)>,
     /// What each metering pass that looked at the frame found, by its name.
     pub levels: Vec<(String, Levels)>,
 }
@@ -137,7 +137,7 @@ impl Finished {
             rendered: sinks.iter().enumerate().map(of_sink).collect::<Result<_>>()?,
             plan: plan.clone(),
             inputs: inputs.iter().map(|(_, header, _)| (*header).clone()).collect(),
-            evs: findings.evs.iter().flatten().copied().collect(),
+            evs: plan.meters().filter_map(|(reduction, id)| Some((id.clone(), findings.evs[reduction]?))).collect(),
             levels: levels.filter(|(_, levels)| !levels.is_empty()).collect(),
         })
     }

@@ -83,6 +83,12 @@ impl Processor {
         Ok(())
     }
 
+    /// Changes the chain in place.
+    pub(crate) fn edit(&mut self, change: impl FnOnce(&mut Chain)) {
+        change(&mut self.chain);
+        self.plans = Mutex::default();
+    }
+
     /// Opens an image, and the layers and files that the chain's `[inputs]` name. Each run decodes what it needs, by
     /// rows where it can, which is the quickest way for a frame that is run once.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Frame> {

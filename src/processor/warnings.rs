@@ -4,7 +4,7 @@ use super::metering::Findings;
 use crate::chain::{Chain, Sink};
 use crate::effects::Role;
 use crate::graph::{Bin, Delivery, Purpose};
-use crate::image::{Coverage, Header};
+use crate::image::{Content, Coverage, Header};
 use crate::plan::Plan;
 use crate::text;
 
@@ -74,6 +74,12 @@ fn second_tone_map(chain: &Chain, sink: &Sink, source: &Header) -> Option<String
     let mut passes =
         chain.passes.iter().filter(|pass| made.contains(&*pass.writes) && !pass.is_skipped(source.is_finished()));
     let pass = passes.find(|pass| pass.role == Role::ToneMap)?;
+    if source.content != Content::Color {
+        return Some(format!(
+            "it is data, and `{}` maps it as if it were light; leave the chain out to have it made viewable",
+            pass.name
+        ));
+    }
     source.color.display_light.then(|| {
         format!("it is tagged as already tone-mapped, and `{}` maps it again; use the original render, or give that pass when = \"scene\"", pass.name)
     })

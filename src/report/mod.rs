@@ -3,7 +3,11 @@
 mod dot;
 mod plan;
 mod run;
+mod subject;
 mod table;
+mod wgsl;
 
-pub use plan::{PlanFor, PlanReport};
+pub use plan::PlanReport;
 pub use run::{FileReport, RunReport, Status};
+pub use subject::PlanFor;
+pub use wgsl::write_wgsl;

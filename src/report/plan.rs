@@ -1,33 +1,27 @@
 //! A plan as data.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::chain::{Binding, Chain, Sink, Wiring};
-use crate::graph::{Format, InputSpec};
+use super::subject::PlanFor;
+use crate::chain::Chain;
+use crate::graph::Format;
 use crate::image::FileFormat;
-use crate::pixels::{Pool, Size};
+use crate::pixels::Size;
 use crate::plan::{Ledger, Plan};
 use crate::processor::Options;
-use crate::source::{Frame, Sources};
 use crate::{Error, Result};
 
-/// What to plan a chain for.
-#[derive(Clone, Debug)]
-pub enum PlanFor {
-    /// An opaque source of a size and format.
-    Size(Size, Format),
-    /// This image.
-    File(PathBuf),
-}
+const SAVINGS: &str = "give the passes that move most a smaller `format`, such as rg11b10ufloat, or give `bloom` a \
+     `resolution`, which keeps the frame's size";
 
 /// The steps of a plan and the memory that they move. GB is 10⁹ bytes.
 #[derive(Clone, Debug, Serialize)]
 pub struct PlanReport {
     pub(super) chain: String,
     pub(super) built_in: bool,
+    pub(super) as_engine: bool,
     #[serde(flatten)]
     pub(super) size: Size,
     pub(super) passes: Vec<StepReport>,
@@ -88,31 +82,27 @@ impl PlanReport {
     /// Plans a chain without touching a device. With no `output`, the plan ends at the last pass's declared format,
     /// or else at what a PNG takes.
     pub fn new(chain: &Chain, input: &PlanFor, output: Option<FileFormat>, options: &Options) -> Result<Self> {
-        let max_pixels = options.read.max_pixels;
-        let sinks = [chain.sink(None, output)?];
-        let wiring = match input {
-            PlanFor::Size(size, format) => assumed_wiring(chain, size.within(max_pixels)?, *format, &sinks[0]),
-            PlanFor::File(path) => {
-                let pool = Pool::default();
-                let frame = Frame::open(chain, path, None, &options.read, &pool)?.decoded(&pool)?;
-                Sources::new(&frame, chain, &sinks, &[], max_pixels, &pool)?.wiring()
-            }
-        };
-        Ok(Self::of(chain, &chain.plan(&wiring, !options.no_merge, max_pixels)?))
+        Ok(Self::of(chain, &input.plan(chain, output, options)?))
     }
 
-    pub(crate) fn of(chain: &Chain, plan: &Plan) -> Self {
+    /// Bills a chain as an engine would run it: a draw for each pass as it is written, and no conversions.
+    pub fn as_engine(chain: &Chain, input: &PlanFor, options: &Options) -> Result<Self> {
+        let graph = chain.graph(&input.wiring(chain, None, options)?, options.read.max_pixels)?;
+        Ok(Self { as_engine: true, ..Self::of(chain, &Plan::as_engine(graph)) })
+    }
+
+    pub(crate) fn of<Work>(chain: &Chain, plan: &Plan<Work>) -> Self {
         let ledger = Ledger::of(plan);
         let passes = plan.steps.iter().zip(&ledger.step_bytes).map(|(step, &bytes)| {
             let written = step.writes.map(|texture| &plan.textures[texture]);
-            let reduced = || plan.reductions[step.shader.tallies[step.shader.tallies.len() - 1]].name();
+            let reduced = || step.measures.map_or(String::new(), |reduction| plan.reductions[reduction].name());
             StepReport {
                 name: step.name.clone(),
                 effect: step.effect,
                 merged: step.merged.clone(),
                 reads: step.reads.iter().map(|&read| plan.textures[read].name.clone()).collect(),
                 writes: written.map_or_else(reduced, |texture| texture.name.clone()),
-                size: step.size(),
+                size: step.size,
                 format: written.map(|texture| texture.format),
                 slot: written.and_then(|texture| texture.slot),
                 bytes,
@@ -131,6 +121,7 @@ impl PlanReport {
         Self {
             chain: chain.name().into(),
             built_in: chain.is_built_in(),
+            as_engine: false,
             size: plan.textures[0].size(),
             passes: passes.collect(),
             textures: textures.collect(),
@@ -164,7 +155,11 @@ impl PlanReport {
                     "{}: over budget: {fps} frames a second need {gbps:.3} GB/s, and there are {budget}",
                     self.chain
                 ))
-                .hint("lower a pass's `resolution`, or give it a smaller `format`"))
+                .hint(if self.as_engine {
+                    SAVINGS.into()
+                } else {
+                    format!("--as-engine leaves out postfx's own conversions; to save more, {SAVINGS}")
+                }))
             }
             _ => Ok(()),
         }
@@ -176,20 +171,4 @@ impl PlanReport {
             step.effective_gbps = Some(step.bytes as f64 / 1e9 / time.as_secs_f64().max(1e-9));
         }
     }
-}
-
-/// Inputs that are all opaque renders of one size and format, but for those that the chain names as depth.
-fn assumed_wiring(chain: &Chain, size: Size, format: Format, sink: &Sink) -> Wiring {
-    let (mut inputs, mut named) = (vec![(chain.source.clone(), InputSpec::assumed(size, format))], Vec::new());
-    for input in chain.inputs.iter().filter(|input| chain.lineage(&sink.texture).contains(&*input.name)) {
-        let last_part = input.layer.as_deref().and_then(|layer| layer.rsplit('.').next()).unwrap_or_default();
-        let is_depth = ["z", "depth"].contains(&&*last_part.to_lowercase());
-        named.push((input.name.clone(), inputs.len()));
-        inputs.push((
-            input.name.clone(),
-            if is_depth { InputSpec::assumed_depth(size) } else { InputSpec::assumed(size, format) },
-        ));
-    }
-    let bindings = vec![Binding { layer: None, views: vec![crate::chain::View { source: 0, named }] }];
-    Wiring { inputs, bindings, sinks: vec![sink.clone()] }
 }

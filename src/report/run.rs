@@ -57,12 +57,19 @@ pub struct FileReport {
     /// The exposure that the first `auto_exposure` pass used, in stops.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ev: Option<f64>,
-    /// That of each such pass by its name, if there are several.
+    /// That of each such pass by its name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub evs: BTreeMap<String, f64>,
     /// `gpu` or `cpu`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<&'static str>,
+}
+
+impl FileReport {
+    /// Notes the exposure of each metering pass, in their order.
+    pub(crate) fn set_evs(&mut self, evs: Vec<(String, f64)>) {
+        (self.ev, self.evs) = (evs.first().map(|(_, ev)| *ev), evs.into_iter().collect());
+    }
 }
 
 /// The plan of the first frame that ran, the device, and every file.
@@ -101,12 +108,12 @@ impl fmt::Display for RunReport {
         self.device_ms
             .iter()
             .try_for_each(|time| writeln!(f, "{time:.3} ms a frame on the device, with any compiling and transfers"))?;
-        let several =
-            self.files.first().map(|file| &file.evs).filter(|first| self.files.iter().all(|file| file.evs == **first));
-        let evs =
-            several.filter(|evs| !evs.is_empty()).cloned().or(self.ev.map(|ev| [("auto_exposure".into(), ev)].into()));
-        for (pass, ev) in evs.unwrap_or_default() {
-            writeln!(f, "auto exposure: {ev:+} EV; pin it with --set {}.ev={ev}", printable(&pass))?;
+        let is_shared = |(pass, ev): &(&String, &f64)| {
+            self.files.iter().all(|file| file.evs.get(*pass).is_none_or(|own| own == *ev))
+        };
+        let metered = self.files.iter().find(|file| !file.evs.is_empty());
+        for (pass, ev) in metered.iter().flat_map(|file| &file.evs).filter(is_shared) {
+            writeln!(f, "auto exposure: {ev:+} EV; pin it with --set {}.ev={ev}", printable(pass))?;
         }
         let is_one_frame = self.files.iter().all(|file| file.input == self.files[0].input);
         for file @ FileReport { input, output, layer, .. } in

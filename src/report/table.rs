@@ -14,6 +14,11 @@ fn bytes(bytes: u64) -> String {
     }
 }
 
+/// At least three significant digits.
+fn three_digits(number: f64) -> String {
+    format!("{number:.0$}", (2.0 - number.log10().floor()).clamp(0.0, 9.0) as usize)
+}
+
 /// Lays cells out in columns, with those whose heading is in `numeric` to the right.
 fn columns(rows: &[Vec<String>], numeric: &[&str]) -> String {
     let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
@@ -38,7 +43,11 @@ impl StepReport {
 
 impl PlanReport {
     pub(super) fn title(&self) -> String {
-        format!("{}{} at {}", printable(&self.chain), if self.built_in { " (built-in)" } else { "" }, self.size)
+        let (origin, manner) = (
+            if self.built_in { " (built-in)" } else { "" },
+            if self.as_engine { ", as an engine would run it" } else { "" },
+        );
+        format!("{}{origin} at {}{manner}", printable(&self.chain), self.size)
     }
 
     /// With `wiring`, it shows what each step reads and writes.
@@ -66,7 +75,7 @@ impl PlanReport {
                 step.slot.map_or("-".into(), |slot| slot.to_string()),
                 bytes(step.bytes),
                 format!("{:.3}", step.time_ms.unwrap_or_default()),
-                format!("{:.1}", step.effective_gbps.unwrap_or_default()),
+                three_digits(step.effective_gbps.unwrap_or_default()),
             ]
         });
         columns(

@@ -18,6 +18,8 @@ pub enum Operand {
 
 /// One kernel's turn in a function.
 pub struct Call<'a> {
+    /// What the names in its part of the shader start with.
+    pub name: &'a str,
     pub kernel: &'a Kernel,
     pub operands: Vec<Operand>,
     /// For each input that it reads at other pixels: the function's name, what it reads, and its reach in rows.
@@ -121,12 +123,14 @@ impl Composer {
                 format!("struct Params {{ {members}}}\nvar<private> params = Params({values});"),
             ));
         }
-        let prefix = format!("pass{}_", self.kernels);
         self.kernels += 1;
+        let letters: String =
+            call.name.chars().skip_while(|c| !c.is_ascii_alphabetic()).filter(char::is_ascii_alphanumeric).collect();
+        let prefix = format!("{}_{}_", if letters.is_empty() { "pass" } else { &letters }, self.kernels);
         self.has_foreign_code |= call.kernel.is_foreign;
         for (index, &(fetch, origin, _)) in call.around.iter().enumerate() {
             let is_tiled = index == 0 && call.footprint.is_some() && self.footprint.is_none();
-            let own = format!("{prefix}{fetch}");
+            let own = format!("postfx_{fetch}_{}", self.kernels);
             let (defined, used) = if is_tiled { ("fetch_untiled", "fetch_tiled") } else { (&*own, &*own) };
             self.footprint = self.footprint.or(call.footprint);
             let size = vector(self.define_fetch(defined, origin));
@@ -145,7 +149,6 @@ impl Composer {
         let own = namespace::declared(source);
         let provided: Vec<_> =
             provided.into_iter().filter(|(name, _)| !own.contains(&**name)).map(|(_, text)| text).collect();
-        let prefix = prefix + "own_";
         let _ =
             writeln!(self.source, "{}", namespace::prefixed(&format!("{}\n{source}", provided.join("\n")), &prefix));
         self.bindings.extend(resources.iter().map(|(name, resource)| (format!("{prefix}{name}"), resource.clone())));

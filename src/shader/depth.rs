@@ -1,6 +1,6 @@
 //! Measures how deeply WGSL nests before naga sees it, since naga recurses once for each level.
 
-use super::namespace::{is_space, tokens};
+use super::tokens::{is_space, span_of, tokens};
 
 /// The offset at which an expression first nests deeper than `limit`. Each operator of a chain, such as a long sum, is
 /// one level, and so is each `else`.
@@ -34,7 +34,7 @@ pub fn too_deep_at(source: &str, limit: usize) -> Option<usize> {
             (level.operators, level.inner) = (0, 0);
         }
         if level.deepest > limit {
-            return Some(token.as_ptr().addr() - source.as_ptr().addr());
+            return Some(span_of(token, source).start);
         }
         if matches!(token, "(" | "[" | "{") {
             open.push(Level::default());

@@ -1,26 +1,45 @@
-//! Has a user's fragment shader count the NaNs that it returns, which an integer target would lose.
+//! Has a user's fragment shader return four channels, and count the NaNs that an integer target would lose.
 
 use naga::{
-    Binding, Block, BuiltIn, Expression, Function, FunctionArgument, FunctionResult, Handle, Module, Span, Statement,
-    TypeInner,
+    Binding, Block, BuiltIn, DerivativeControl, Expression, Function, FunctionArgument, FunctionResult, Handle, Module,
+    Span, Statement, TypeInner,
 };
 
 use super::kernel::wgsl;
 use super::namespace::prefixed;
 
-/// The WGSL that [`count_bad_pixels`] needs beside the user's, for the reduction of this number.
-pub fn counting_source(reduction: usize) -> String {
+/// The WGSL that [`finish_result`] needs beside the user's, for a result of so many components and the reduction of this
+/// number.
+pub fn finishing_source(components: usize, reduction: usize) -> String {
+    let (given, widened) = match components {
+        1 => ("f32", "vec4f(vec3f(given), 1.0)"),
+        2 => ("vec2f", "vec4f(given, 0.0, 1.0)"),
+        3 => ("vec3f", "vec4f(given, 1.0)"),
+        _ => ("vec4f", "given"),
+    };
     let own = format!(
         "fn tally(bin: i32, value: f32, pixel: vec2i) {{ postfx_tally{reduction}(bin, value, pixel); }}
-         fn count_at(color: vec4f, position: vec4f) {{ count_if_bad(color, vec2i(position.xy)); }}\n{}",
+         fn finish(given: {given}, position: vec4f) -> vec4f {{
+             count_if_bad({widened}, vec2i(position.xy));
+             return {widened};
+         }}\n{}",
         wgsl!("common/bad_pixels")
     );
     prefixed(&own, "postfx_own_")
 }
 
-/// Makes an entry point an ordinary function, and puts in its place one that calls it and then looks at its result.
-pub fn count_bad_pixels(module: &mut Module, name: &str) {
-    let is_counter = |(_, function): &(_, &Function)| function.name.as_deref() == Some("postfx_own_count_at");
+/// WGSL lets a device choose between coarse and fine derivatives. Choosing for it makes the devices agree.
+pub fn choose_fine_derivatives(module: &mut Module) {
+    for (_, expression) in module.functions.iter_mut().flat_map(|(_, function)| function.expressions.iter_mut()) {
+        if let Expression::Derivative { ctrl: control @ DerivativeControl::None, .. } = expression {
+            *control = DerivativeControl::Fine;
+        }
+    }
+}
+
+/// Makes an entry point an ordinary function, and puts in its place one that calls it and then finishes its result.
+pub fn finish_result(module: &mut Module, name: &str) {
+    let is_counter = |(_, function): &(_, &Function)| function.name.as_deref() == Some("postfx_own_finish");
     let (counter, counting) = module.functions.iter().find(is_counter).expect("its source was appended");
     let vec4f = counting.arguments[1].ty;
     let entry = module.entry_points.iter_mut().find(|entry| entry.name == name).expect("it was found when loading");
@@ -49,12 +68,15 @@ pub fn count_bad_pixels(module: &mut Module, name: &str) {
         outer.arguments.push(FunctionArgument { name: None, ty: vec4f, binding });
     }
     let (argument, member) = place.unwrap_or((given, None));
-    let color_member = outer.result.as_ref().and_then(|result| members(result.ty).first()).map(|_| 0);
+    let own_result = outer.result.take().expect("it returns a colour");
+    let color = members(own_result.ty).first();
+    let (color_member, binding) = (color.map(|_| 0), color.map_or(own_result.binding, |color| color.binding.clone()));
+    outer.result = Some(FunctionResult { ty: vec4f, binding });
 
     let mut add = |expression| outer.expressions.append(expression, Span::UNDEFINED);
     let arguments: Vec<_> =
         (0..outer.arguments.len() as u32).map(|index| add(Expression::FunctionArgument(index))).collect();
-    let result = add(Expression::CallResult(own));
+    let (result, finished) = (add(Expression::CallResult(own)), add(Expression::CallResult(counter)));
     let first_emitted = outer.expressions.len();
     let mut part = |base: Handle<Expression>, member: Option<usize>| {
         member.map_or(base, |index| {
@@ -65,8 +87,8 @@ pub fn count_bad_pixels(module: &mut Module, name: &str) {
     outer.body = Block::from_vec(vec![
         Statement::Call { function: own, arguments: arguments[..given].into(), result: Some(result) },
         Statement::Emit(outer.expressions.range_from(first_emitted)),
-        Statement::Call { function: counter, arguments: counted, result: None },
-        Statement::Return { value: Some(result) },
+        Statement::Call { function: counter, arguments: counted, result: Some(finished) },
+        Statement::Return { value: Some(finished) },
     ]);
     entry.function = outer;
 }

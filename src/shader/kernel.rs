@@ -75,7 +75,7 @@ impl Kernel {
     pub fn choice<T: Named + PartialEq>(mut self, name: &'static str, value: T) -> Self {
         let number = |value: T| T::NAMED.iter().position(|(_, known)| *known == value).expect("it has a name") as i32;
         for &(name, value) in T::NAMED {
-            self.source += &format!("\nconst {} = {};", name.to_uppercase(), number(value));
+            self.source += &format!("\nconst {} = {};", name.to_uppercase().replace('-', "_"), number(value));
         }
         self.with(name, number(value))
     }

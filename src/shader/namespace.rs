@@ -2,54 +2,7 @@
 
 use std::collections::HashSet;
 
-/// Splits WGSL into words, single other characters, and runs of space. Comments become a space.
-pub(super) fn tokens(mut source: &str) -> impl Iterator<Item = &str> {
-    let is_word = |c: char| c == '_' || c.is_alphanumeric() || !(c.is_ascii() || c.is_whitespace());
-    std::iter::from_fn(move || {
-        let first = source.chars().next()?;
-        let run = |belongs: &dyn Fn(char) -> bool| source.find(|c| !belongs(c)).unwrap_or(source.len());
-        let (len, is_comment) = match first {
-            '/' if source.starts_with("//") => {
-                (run(&|c| !matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')), true)
-            }
-            '/' if source.starts_with("/*") => (block_comment_len(source), true),
-            _ if is_word(first) => (run(&is_word), false),
-            _ if first.is_whitespace() => (run(&char::is_whitespace), false),
-            _ => (1, false),
-        };
-        let token;
-        (token, source) = source.split_at(len);
-        Some(if is_comment { " " } else { token })
-    })
-}
-
-/// Block comments nest.
-fn block_comment_len(source: &str) -> usize {
-    let (mut depth, mut at) = (0, 0);
-    while let Some(pair) = source.as_bytes().get(at..at + 2) {
-        (depth, at) = match pair {
-            b"/*" => (depth + 1, at + 2),
-            b"*/" if depth == 1 => return at + 2,
-            b"*/" => (depth - 1, at + 2),
-            _ => (depth, at + 1),
-        };
-    }
-    source.len()
-}
-
-pub(super) fn is_space(token: &&str) -> bool {
-    token.starts_with(char::is_whitespace)
-}
-
-/// Whether the code, comments aside, has the word.
-pub fn mentions(source: &str, name: &str) -> bool {
-    tokens(source).any(|token| token == name)
-}
-
-pub fn has_attribute(source: &str, name: &str) -> bool {
-    let words: Vec<&str> = tokens(source).filter(|token| !is_space(token)).collect();
-    words.windows(2).any(|pair| pair == ["@", name])
-}
+use super::tokens::{is_space, tokens};
 
 /// The code after its directives, which may stand only at the start of a module.
 pub fn without_directives(source: &str) -> String {
@@ -111,8 +64,8 @@ mod tests {
     fn renames_globals_but_not_members_swizzles_attributes_or_locals() {
         let source = "const x = 1; /* fn a /* b */ */ struct size { @size(4) x : f32 } var<private> p: size;\n\
                       fn f(v: vec2f) -> f32 { let a = v.x + p.x; return a + x; } // fn v";
-        let expected = "const n_x = 1;   struct n_size { @size(4) x : f32 } var<private> n_p: n_size;\n\
-                        fn n_f(v: vec2f) -> f32 { let a = v.x + n_p.x; return a + n_x; }  ";
+        let expected = "const n_x = 1; /* fn a /* b */ */ struct n_size { @size(4) x : f32 } var<private> n_p: n_size;\n\
+                        fn n_f(v: vec2f) -> f32 { let a = v.x + n_p.x; return a + n_x; } // fn v";
         assert_eq!(prefixed(source, "n_"), expected);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::Result;
-use crate::pixels::{Layout, Pixels, Pool, Sample, Size, separate};
+use crate::pixels::{Layout, Pixels, Pool, Sample, Size, interleave, separate};
 
 /// A lookup table of 32-bit floats. The slices of a 3D table lie one under another.
 #[derive(Debug)]
@@ -22,6 +22,17 @@ impl Table {
             pixels.bytes_mut().chunks_exact_mut(layout.row_bytes()).zip(values.chunks_exact(size.width * channels));
         rows.for_each(|(row, entries)| separate(layout, bytemuck::cast_slice(entries), channels, row));
         Ok(Arc::new(Self { pixels, slices }))
+    }
+
+    /// Its entries one after another, as a texture of one channel or of four holds them.
+    pub fn texels(&self) -> Vec<f32> {
+        let layout = self.pixels.layout();
+        let channels = if layout.channels == 1 { 1 } else { 4 };
+        let mut texels = vec![0f32; layout.size.area() as usize * channels];
+        for (y, row) in texels.chunks_exact_mut(layout.size.width * channels).enumerate() {
+            interleave(layout, self.pixels.row(y), channels, bytemuck::cast_slice_mut(row));
+        }
+        texels
     }
 }
 
@@ -46,14 +57,39 @@ pub struct TextureRef {
 pub enum Resource {
     Texture(TextureRef),
     Table(Arc<Table>),
-    /// The words of a uniform buffer that never changes.
-    Uniform(Vec<u32>),
+    Uniform(Vec<Word>),
     /// The uniform buffer of values that change with each frame.
     Frame,
     /// The buffer in which a GPU counts the bins of every reduction.
     Bins,
-    /// A sampler that clamps to the edge.
-    Sampler {
-        bilinear: bool,
-    },
+    Sampler(Sampler),
+}
+
+/// Four bytes of a user's uniform buffer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Word {
+    Bits(u32),
+    /// This word of the frame's values.
+    OfFrame(usize),
+}
+
+impl Word {
+    /// As `step.wgsl` lays the frame's values out.
+    pub const FRAME_NUMBER: Self = Self::OfFrame(0);
+    pub const FRAME_AS_FLOAT: Self = Self::OfFrame(1);
+    pub const TIME: Self = Self::OfFrame(2);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sampler {
+    pub bilinear: bool,
+    pub wrap: Wrap,
+}
+
+/// What a sampler finds past the edge.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wrap {
+    Clamp,
+    Repeat,
+    Mirror,
 }

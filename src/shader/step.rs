@@ -79,7 +79,8 @@ impl Shader {
         let source = format!("{}\n{appendix}", self.source);
         let mut module = naga::front::wgsl::parse_str(&source).map_err(|error| Error::new(error.message()))?;
         if self.is_fragment && !self.tallies.is_empty() {
-            super::fragment::count_bad_pixels(&mut module, &self.main().name);
+            super::fragment::finish_result(&mut module, &self.main().name);
+            super::fragment::choose_fine_derivatives(&mut module);
         }
         let mut unbound = self.bindings.len() as u32..;
         for (_, global) in module.global_variables.iter_mut().rev() {
@@ -95,8 +96,11 @@ impl Shader {
 }
 
 pub fn validate(module: &naga::Module) -> Result<ModuleInfo, Box<naga::WithSpan<naga::valid::ValidationError>>> {
-    Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::LINEAR_INTERPOLATION)
-        .validate(module)
+    Validator::new(
+        ValidationFlags::all(),
+        Capabilities::default() | Capabilities::LINEAR_INTERPOLATION | Capabilities::IMMEDIATES,
+    )
+    .validate(module)
 }
 
 /// An error and all that led to it, on one line.

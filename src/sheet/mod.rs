@@ -9,7 +9,7 @@ use crate::chain::{Chain, InvalidChain, Override};
 use crate::color::Primaries;
 use crate::files::{refuse_harm, remove_abandoned};
 use crate::image::{Encode, FileFormat};
-use crate::pixels::Pool;
+use crate::pixels::{Pool, Size};
 use crate::processor::{Device, Options, Processor};
 use crate::source::Frame;
 use crate::{Error, Result};
@@ -37,6 +37,36 @@ impl FromStr for Variation {
                 .map(|value| Override { key: key.clone(), value: value.trim().into(), origin: "--vary" })
                 .collect(),
         ))
+    }
+}
+
+/// What a tile shows of its picture.
+#[derive(Clone, Copy, Debug)]
+pub enum Tile {
+    /// All of it, made small enough that no side is longer than this.
+    Within(usize),
+    /// Its pixels as they are, each `zoom` times as wide and tall. `crop` is a left, a top, a width and a height.
+    Pixels {
+        /// With none, it is the whole picture.
+        crop: Option<[u32; 4]>,
+        /// At least 1.
+        zoom: usize,
+    },
+}
+
+impl Tile {
+    /// The passes that make a tile of a picture, whose source has this size.
+    fn passes(self, source: Size) -> String {
+        match self {
+            Self::Within(side) => {
+                let side = side.min(source.width.max(source.height));
+                format!("[[pass]]\neffect = 'resize'\nfit = [{side}, {side}]\ndesqueeze = true")
+            }
+            Self::Pixels { crop: Some(crop), .. } => {
+                format!("[[pass]]\nname = '--crop'\neffect = 'crop'\nbox = {crop:?}")
+            }
+            Self::Pixels { crop: None, .. } => "[[pass]]\neffect = 'resize'\nscale = 1".into(),
+        }
     }
 }
 
@@ -73,15 +103,8 @@ impl Sheet {
         Ok((0..count).map(tile).collect::<Result<_, _>>().map(|tiles| Self { tiles, columns }))
     }
 
-    /// Decodes the input once, runs each chain on it at full size, and writes the tiles at most `tile_side` large.
-    pub fn write(
-        self,
-        input: &Path,
-        output: &Path,
-        tile_side: usize,
-        device: &Device,
-        options: &Options,
-    ) -> Result<()> {
+    /// Decodes the input once, runs each chain on it at full size, and writes the tiles.
+    pub fn write(self, input: &Path, output: &Path, tile: Tile, device: &Device, options: &Options) -> Result<()> {
         let format = FileFormat::for_output(output)?;
         let frame = crate::pattern::frame_in_name(input);
         let spare = |chain: &Chain| {
@@ -104,20 +127,17 @@ impl Sheet {
             if frames.last().is_none_or(|(known, _)| *known != inputs) {
                 frames = vec![(inputs, Frame::open(&chain, input, None, &options.read, &pool)?.decoded(&pool)?)];
             }
-            let shown = frames[0].1.display_size();
-            let side = tile_side.min(shown.width.max(shown.height));
-            let resize =
-                Chain::parse(&format!("[[pass]]\neffect = 'resize'\nfit = [{side}, {side}]\ndesqueeze = true"), &[])
-                    .map_err(Error::new)?;
-            let mut chain = chain.followed_by(resize);
+            let framing = Chain::parse(&tile.passes(frames[0].1.display_size()), &[]).map_err(Error::new)?;
+            let mut chain = chain.followed_by(framing);
             chain.encode =
-                Encode { depth: Some(16), primaries: Some(Primaries::REC709), alpha: Some(false), ..chain.encode };
+                Encode { depth: Some(32), primaries: Some(Primaries::REC709), alpha: Some(false), ..chain.encode };
             let processor = processor_of(chain);
             tiles.push((processor.run(&frames[0].1, FileFormat::Exr)?.image, label));
             // Planning may have opened more files.
             spare(&processor.chain)?;
         }
-        let page = page::lay_out(&tiles, self.columns, options.read.max_pixels)?;
+        let zoom = if let Tile::Pixels { zoom, .. } = tile { zoom.max(1) } else { 1 };
+        let page = page::lay_out(&tiles, self.columns, zoom, options.read.max_pixels)?;
         processor_of(conversion).run(&page.into(), format)?.save(output)
     }
 }

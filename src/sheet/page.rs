@@ -19,9 +19,11 @@ struct Page {
     pixels: Vec<[f32; 4]>,
 }
 
-pub fn lay_out(tiles: &[(Image, Vec<String>)], columns: usize, max_pixels: u64) -> Result<Image> {
+/// Each pixel of a tile is `enlargement` times as wide and tall.
+pub fn lay_out(tiles: &[(Image, Vec<String>)], columns: usize, enlargement: usize, max_pixels: u64) -> Result<Image> {
     let largest = |measure: fn(&(Image, Vec<String>)) -> usize| tiles.iter().map(measure).max().unwrap_or(0);
-    let (width, height) = (largest(|tile| tile.0.size().width), largest(|tile| tile.0.size().height));
+    let (width, height) =
+        (enlargement * largest(|tile| tile.0.size().width), enlargement * largest(|tile| tile.0.size().height));
     let characters = largest(|tile| tile.1.iter().map(|line| line.chars().count()).max().unwrap_or(0)).min(48);
     let zoom = (width / (GLYPH * characters.max(28))).clamp(1, 4);
     let (margin, line_height) = (MARGIN * zoom, (GLYPH + MARGIN) * zoom);
@@ -35,9 +37,16 @@ pub fn lay_out(tiles: &[(Image, Vec<String>)], columns: usize, max_pixels: u64) 
     let mut page = Page { size, pixels: vec![[BACKGROUND, BACKGROUND, BACKGROUND, 1.0]; size.area() as usize] };
     for (index, (image, label)) in tiles.iter().enumerate() {
         let [left, top] = [margin + index % columns * cell.width, margin + index / columns * cell.height];
-        for (y, row) in image.to_rgba().chunks_exact(image.size().width).enumerate() {
-            let under = &mut page.pixels[(top + y) * size.width + left..];
-            under.iter_mut().zip(row).for_each(|(under, &[red, green, blue, _])| *under = [red, green, blue, 1.0]);
+        let (pixels, own) = (image.to_rgba(), image.size());
+        for y in 0..own.height * enlargement {
+            let (under, row) = (
+                &mut page.pixels[(top + y) * size.width + left..],
+                &pixels[y / enlargement * own.width..][..own.width],
+            );
+            under
+                .chunks_mut(enlargement)
+                .zip(row)
+                .for_each(|(under, &[red, green, blue, _])| under.fill([red, green, blue, 1.0]));
         }
         for (line, text) in label.iter().enumerate() {
             page.print(text.chars().take(characters), [left, top + height + margin + line * line_height], zoom);

@@ -25,6 +25,8 @@ pub struct Frame {
     pub(crate) files: Vec<Arc<ImageFile>>,
     /// Seeds `grain`. Opening a file sets it to the frame number in the file's name, or 0.
     pub number: i64,
+    /// The frames in a second, by which `number` gives a shader its `$time`.
+    pub fps: f64,
     /// The exposure for every `auto_exposure` pass, in stops. If there is none, this frame is metered alone.
     pub ev: Option<f64>,
 }
@@ -45,12 +47,16 @@ impl From<Image> for Frame {
             bindings: vec![binding],
             files: Vec::new(),
             number: 0,
+            fps: Self::USUAL_FPS,
             ev: None,
         }
     }
 }
 
 impl Frame {
+    /// The frame rate unless another is set.
+    pub const USUAL_FPS: f64 = 24.0;
+
     /// Gives one of the chain's `[inputs]` this image, in place of the layer or file that the chain names.
     #[must_use]
     pub fn with_input(mut self, name: &str, image: Image) -> Self {
@@ -72,8 +78,14 @@ impl Frame {
     ) -> Result<Self> {
         let source = Arc::new(ImageFile::open_with(path, pool)?);
         let number = number.or_else(|| frame_in_name(path)).unwrap_or(0);
-        let mut frame =
-            Self { inputs: Vec::new(), bindings: Vec::new(), files: vec![source.clone()], number, ev: None };
+        let mut frame = Self {
+            inputs: Vec::new(),
+            bindings: Vec::new(),
+            files: vec![source.clone()],
+            number,
+            fps: Self::USUAL_FPS,
+            ev: None,
+        };
         let open = |path: PathBuf| ImageFile::open_with(&path, pool).map(Arc::new);
         let others: Vec<_> = chain.inputs.iter().map(|input| input.path(number).map(open)).collect();
         frame.files.extend(others.iter().flatten().flatten().cloned());
@@ -157,7 +169,7 @@ impl Opener<'_> {
             self.options.layer.as_ref().is_none_or(|name| stem.to_lowercase().ends_with(&name.to_lowercase()))
         };
         let others: Vec<_> = self.other_views(first)?.into_iter().filter(|other| is_of_stem(&other.stem)).collect();
-        let mut views = vec![self.view(first, None)];
+        let mut views = vec![self.view_of_own(first)?];
         for LayerName { name, view, .. } in others {
             let source = self.layer(self.source, ReadOptions { layer: Some(name), ..*self.options })?;
             views.push(self.view(source, view.as_deref()));
@@ -167,7 +179,17 @@ impl Opener<'_> {
 
     fn one_of_all(&mut self, name: String) -> Result<Binding> {
         let source = self.layer(self.source, ReadOptions { layer: Some(name.clone()), ..*self.options })?;
-        Ok(Binding { layer: Some(name), views: vec![self.view(source, None)] })
+        Ok(Binding { layer: Some(name), views: vec![self.view_of_own(source)?] })
+    }
+
+    /// Opens the chain's inputs in the view that a source is in.
+    fn view_of_own(&mut self, source: usize) -> Result<View> {
+        let Input::Stored(stored) = &self.inputs[source] else {
+            unreachable!("a layer is opened before it is decoded")
+        };
+        let layers = if self.chain.inputs.is_empty() { None } else { stored.file.layers()? };
+        let own = layers.into_iter().flatten().find(|layer| Some(&layer.name) == stored.outline.header.layer.as_ref());
+        Ok(self.view(source, own.and_then(|layer| layer.view).as_deref()))
     }
 
     /// Opens the chain's inputs beside a source, each in the same view if it has that.

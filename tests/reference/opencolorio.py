@@ -70,10 +70,28 @@ def run(postfx: str, chain: str, pixels: np.ndarray, device: str, output: str) -
         return np.asarray(oiio.ImageBuf(str(folder / output)).get_pixels(oiio.FLOAT)).reshape(-1, 3)
 
 
+def baked_errors(postfx: str) -> list[tuple[str, float]]:
+    """How far each baked table, as OpenColorIO reads it, lies from its chain over twelve stops, in 8-bit codes."""
+    random = np.random.default_rng(3)
+    levels, tints = random.uniform(-6, 6, (20_000, 1)), random.uniform(-2, 0, (20_000, 3))
+    inputs = (0.18 * 2 ** (levels + tints)).astype(np.float32)
+    grade = '[[pass]]\neffect = "grade"\nslope = [1.2, 1, 0.8]\ncontrast = 1.2\nsaturation = 0.9\n'
+    errors = []
+    for name, chain in {"ACES 2.0": ACES2, "AgX": ACES2.replace("aces2", "agx"), "a grade": grade}.items():
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "chain.toml").write_text(chain)
+            subprocess.run([postfx, "bake", f"{folder}/chain.toml", "-o", f"{folder}/look.cube"], check=True)
+            transform = ocio.FileTransform(f"{folder}/look.cube", interpolation=ocio.INTERP_BEST)
+            found = through(ocio.Config.CreateRaw().getProcessor(transform).getDefaultCPUProcessor(), inputs)
+        wanted = run(postfx, chain + "[encode]\ndepth = 16", inputs, "cpu", "out.png")
+        errors.append((f"{name}, baked", np.abs(found.clip(0, 1) - wanted).max() * 255))
+    return errors
+
+
 def compare(blender_config: str, postfx: str, *lut_folders: str) -> bool:
     """Prints the largest error of each, in 8-bit codes, and says whether all are within one."""
     inputs = colours(20_000)
-    worst = []
+    worst = baked_errors(postfx)
     for device in ("cpu", "gpu"):
         for name, (chain, processor) in views(blender_config).items():
             found = run(postfx, chain, inputs, device, "out.png")

@@ -182,7 +182,7 @@ fn every_shipped_chain_is_built_in_strictly_clean_and_fits_the_schema() {
 fn a_file_that_is_no_chain_is_told_how_it_is_used() {
     let folder = Folder::with(&["samples/scene.exr", "chains/depth_fog.wgsl", "chains/review.toml"]);
     folder.postfx("check scene.exr").fails(&["an image, not a chain"]);
-    folder.postfx("check depth_fog.wgsl").fails(&["effect = \"shader\""]);
+    folder.postfx("plan depth_fog.wgsl").fails(&["effect = \"shader\""]);
     folder.postfx("check ./review").fails(&["review.toml"]);
 }
 

@@ -235,3 +235,17 @@ fn errors_name_the_flag_or_file_that_was_given() {
     let missing = folder.postfx("check nowhere.toml").fails(&["nowhere.toml: there is no such chain file"]);
     assert!(!missing.err.contains('│'), "{}", missing.err);
 }
+
+#[test]
+fn a_sheet_shows_a_crop_pixel_for_pixel() {
+    let folder = Folder::new();
+    let input = Picture::new(30, 20, |x, y| [(x * 8) as f64, (y * 12) as f64, 255.0, 255.0].map(|code| code / 255.0));
+    input.each(crate::oracle::from_srgb).save(folder.path("in.exr"));
+    folder.write("c.toml", toml("exposure"));
+    folder.postfx("sheet in.exr -c c.toml --vary exposure.ev=0 --crop 5,7,4,3 --zoom 6 -o out.png").ok();
+    let sheet = folder.picture("out.png");
+    let corner = sheet.pixels.iter().position(|pixel| pixel[2] == 1.0).unwrap();
+    let tile = Picture::new(24, 18, |x, y| sheet.pixels[corner + y * sheet.width + x]);
+    tile.assert_near(&Picture::new(24, 18, |x, y| input.at(5 + x as isize / 6, 7 + y as isize / 6)), 1e-6);
+    folder.postfx("sheet in.exr --vary tonemap.ev=0 --crop 28,0,4,3 -o out.png").fails(&["--crop", "30x20"]);
+}

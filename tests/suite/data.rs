@@ -130,3 +130,46 @@ fn a_lossy_codec_spares_data() {
         }
     }
 }
+
+#[test]
+fn every_channel_is_in_one_of_all_layers_and_masks_get_no_curve() {
+    let folder = Folder::new();
+    let (half, ramp) = (|_| 0.5f32, |index: usize| index as f32);
+    let names = ["R", "G", "B", "id", "hero_mask.R", "hero_mask.G", "hero_mask.B", "other.one", "other.two"];
+    let channels: Vec<(&str, &dyn Fn(usize) -> f32)> =
+        names.iter().map(|name| (*name, &half as _)).chain([("Z", &ramp as _)]).collect();
+    write_channels(&folder, "in.exr", &channels);
+    folder.postfx("apply in.exr --layer '*' -c review -o 'all/{layer}.png'").ok();
+    assert_eq!(
+        folder.list("all"),
+        ["Z", "hero_mask", "id", "other.one", "other.two", "rgba"].map(|name| format!("{name}.png"))
+    );
+    assert_eq!(folder.picture("all/hero_mask.png").codes(0, 0), [128, 128, 128, 255]);
+    folder.postfx("apply in.exr --layer '*' -o 'all/{layer}.png' --dump d").fails(&["--dump", "--layer"]);
+}
+
+#[test]
+fn resizing_invents_no_depth_between_an_object_and_the_sky() {
+    let folder = Folder::new();
+    write_channels(&folder, "in.exr", &[("Z", &|index| if index % 16 < 7 { 3.0 } else { 1e10 })]);
+    for found in folder.applied("in.exr -c thumbnail --set resize.fit=5x5", "out.exr") {
+        assert!(found.width == 5 && found.reds().iter().all(|depth| [3.0, 1e10].contains(depth)), "{found:?}");
+    }
+    folder.postfx("apply in.exr -c review -o out.png --strict").fails(&["it is data", "`tonemap`"]);
+}
+
+#[test]
+fn each_eye_reads_its_own_depth() {
+    let folder = Folder::new();
+    let names = ["R", "G", "B", "Z", "right.R", "right.G", "right.B", "right.Z"];
+    let channel =
+        |name: &str| x::AnyChannel::new(name, x::FlatSamples::F32(vec![if name == "right.Z" { 50.0 } else { 1.0 }; 4]));
+    let mut image = x::Image::from_channels((2, 2), x::AnyChannels::sort(names.map(channel).into_iter().collect()));
+    image.layer_data.attributes.multi_view_names = Some(vec!["left".into(), "right".into()]);
+    image.write().to_file(folder.path("in.exr")).unwrap();
+    folder.write("c.toml", format!("inputs.z.layer = 'Z'\n{}", toml("add reads=['scene','z']")));
+    folder.postfx("apply in.exr -c c.toml -o both.exr").ok();
+    folder.postfx("apply in.exr -c c.toml --layer right -o right.exr").ok();
+    let red = |file: &str, name: &str| channels(&folder, file).into_iter().find(|(own, _)| own == name).unwrap().1[0];
+    assert_eq!([red("both.exr", "R"), red("both.exr", "right.R"), red("right.exr", "right.R")], [2.0, 51.0, 51.0]);
+}

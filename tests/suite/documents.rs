@@ -40,7 +40,7 @@ fn follow(name: &str) -> Folder {
 #[test]
 #[cfg(unix)]
 fn the_commands_and_chains_of_the_manual_work() {
-    for name in ["README.md", "docs/chains.md", "docs/colour.md", "docs/batches.md"] {
+    for name in ["README.md", "docs/chains.md", "docs/colour.md", "docs/batches.md", "docs/engines.md"] {
         follow(name);
     }
 }
@@ -59,6 +59,19 @@ fn the_tutorial_draws_scan_lines() {
 }
 
 #[test]
+fn the_mobile_stack_costs_what_the_manual_says() {
+    let (page, folder, mut changes) = (page("docs/engines.md"), Folder::new(), String::new());
+    folder.write("mobile.toml", page.split("```toml").nth(1).unwrap().split("```").next().unwrap());
+    let rows: Vec<_> = page.lines().skip_while(|line| *line != "| Change | GB/s |").skip(2).take_while(|line| !line.is_empty()).collect();
+    for row in &rows {
+        changes += &format!(" {}", row.split('`').find(|code| code.starts_with("--")).unwrap_or_default());
+        let plan = folder.postfx(&format!("plan mobile.toml --as-engine --size 1600x720 --fps 60 --json {changes}")).ok().json();
+        assert!(row.ends_with(&format!("| {:.1} |", plan["gbps"].as_f64().unwrap())), "{row}: {}", plan["gbps"]);
+    }
+    assert_eq!(rows.len(), 4);
+}
+
+#[test]
 fn the_page_of_effects_is_the_registry() {
     let printed = Folder::new().postfx("effects --markdown").ok().out;
     assert!(page("docs/effects.md") == printed, "run docs/pictures.sh");
@@ -71,7 +84,7 @@ fn every_link_leads_to_a_file() {
     {
         for link in std::fs::read_to_string(&path).unwrap().split("](").skip(1) {
             let target = link.split([')', '#']).next().unwrap();
-            assert!(path.with_file_name(target).exists(), "{target} in {}", path.display());
+            assert!(target.starts_with("https://") || path.with_file_name(target).exists(), "{target} in {}", path.display());
         }
     }
 }

@@ -11,6 +11,8 @@ mod damage;
 mod data;
 mod documents;
 mod engine;
+mod engine_shaders;
+mod exports;
 mod exr_files;
 #[cfg(target_os = "linux")]
 mod farm;
@@ -34,3 +36,4 @@ mod streams;
 mod studio_files;
 mod support;
 mod values;
+mod wesl;

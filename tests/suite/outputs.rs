@@ -31,8 +31,10 @@ fn statuses(ran: &Ran) -> Vec<String> {
 #[test]
 fn each_output_of_one_run_has_the_bytes_of_a_run_of_its_own() {
     let folder = Folder::with(&["samples/transparent.exr", "samples/layers.exr"]);
-    for (input, chain) in [("transparent.exr", "bloom_aces_fxaa"), ("layers.exr", "review")] {
-        let formats = ["png", "jpg", "exr", "tif"];
+    for (input, chain) in
+        [("transparent.exr", "bloom_aces_fxaa"), ("transparent.exr", "thumbnail"), ("layers.exr", "review")]
+    {
+        let formats = ["png", "jpg", "exr", "tif", "hdr"];
         let all = formats.map(|format| format!("-o all.{format}")).join(" ");
         folder.postfx(&format!("apply {input} -c {chain} {all}")).ok();
         for format in formats {

@@ -120,3 +120,53 @@ fn names_stay_text_in_dot_and_tables() {
     );
     assert!(!folder.postfx("plan odd.toml").ok().out.contains('\u{1b}'));
 }
+
+/// The bytes a pixel that each draw moves, for a chain in which `OWN` stands for a user's copying shader.
+fn engine_bytes(short: &str, options: &str) -> Vec<f64> {
+    let folder = Folder::new();
+    let file = folder.write(
+        "copy.wgsl",
+        "@group(0) @binding(0) var t: texture_2d<f32>; @group(0) @binding(1) var s: sampler;
+         @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f { return textureSample(t, s, uv); }",
+    );
+    let short = short.replace("OWN", &format!("shader file='{}'", file.display()));
+    let bytes = column(&plan(&short, &format!("--as-engine --size 64x64 {options}")), "bytes");
+    bytes.as_array().unwrap().iter().map(|bytes| bytes.as_f64().unwrap() / 4096.0).collect()
+}
+
+#[test]
+fn as_an_engine_a_pass_of_one_input_reads_and_writes_each_pixel_once() {
+    let formats = "r8unorm 1 r16float 2 rgba8unorm 4 rgba8unorm-srgb 4 rgb10a2unorm 4 rg11b10ufloat 4 rg16float 4 r32float 4 \
+                   depth32float 4 rgba16float 8 rg32float 8 rgba32float 16";
+    for &[format, bytes] in formats.split_whitespace().collect::<Vec<_>>().as_chunks().0 {
+        let chain = format!("OWN format='{format}' | tonemap | fxaa | OWN");
+        assert_eq!(
+            engine_bytes(&chain, &format!("--source-format {format}")),
+            [2.0 * bytes.parse::<f64>().unwrap(); 4],
+            "{format}"
+        );
+    }
+}
+
+#[test]
+fn as_an_engine_sizes_formats_and_blends_are_billed_as_declared() {
+    assert_eq!(engine_bytes("OWN format='rgba8unorm' | OWN", ""), [8.0 + 4.0, 4.0 + 4.0]);
+    let chain = "OWN name='a' resolution=0.5 format='rg11b10ufloat' | OWN name='b' resolution=0.25 | OWN reads=['b','a'] blend='add'";
+    assert_eq!(engine_bytes(chain, ""), [8.0 + 1.0, 1.0 + 0.25, 0.25 + 1.0 + 1.0]);
+    assert_eq!(engine_bytes("auto_exposure | blur sigma=1 format='rg11b10ufloat'", ""), [8.0, 16.0, 12.0, 8.0]);
+}
+
+#[test]
+fn blooms_resolution_and_format_are_those_of_its_pyramid() {
+    let cheap = "bloom levels=2 resolution=0.5 format='rg11b10ufloat'";
+    let (quarter, eighth) = (4.0 / 16.0, 4.0 / 64.0);
+    assert_eq!(engine_bytes(cheap, ""), [8.0 + quarter, quarter + eighth, eighth + 2.0 * quarter, 8.0 + quarter + 4.0]);
+    let (cheap, plain) = (plan(cheap, ""), plan("bloom levels=2", ""));
+    assert!(cheap["total_bytes"].as_u64() < plain["total_bytes"].as_u64());
+    assert_eq!(column(&cheap, "width").as_array().unwrap().last().unwrap(), 1920);
+
+    let glow =
+        |chain: &str| light(chain, &Picture::dot(256, 256, (128, 128), 1000.0, 0.0).linear()).swap_remove(0).reds();
+    let [whole, half] = ["bloom", "bloom resolution=0.5"].map(|chain| glow(chain).iter().sum::<f64>() - 1000.0);
+    assert!(whole > 90.0 && (half / whole - 1.0).abs() < 0.02, "{whole} and {half}");
+}

@@ -36,6 +36,8 @@ pub fn settings() -> Vec<(String, Option<String>)> {
         ("chromatic_aberration", Some("chromatic_aberration strength=0")),
         ("grain", Some("grain strength=0")),
         ("resize scale=0.7", Some("resize scale=1")),
+        ("crop aspect=1.3", None),
+        ("pad aspect=1.3 color='#bcbcbc'", None),
         (&format!("{shader} uniforms={{factor=[9,9,9]}}"), Some(&format!("{shader} uniforms={{factor=[1,1,1]}}"))),
     ]
     .map(|(hard, neutral)| (hard.to_string(), neutral.map(String::from)));
@@ -50,7 +52,7 @@ pub fn settings() -> Vec<(String, Option<String>)> {
 }
 
 /// The effects that move or mix pixels, and so may change alpha. Every other effect is held to leaving it alone.
-const MOVING: [&str; 6] = ["fxaa", "blur", "downsample", "upsample", "chromatic_aberration", "resize"];
+const MOVING: [&str; 8] = ["fxaa", "blur", "downsample", "upsample", "chromatic_aberration", "resize", "crop", "pad"];
 /// Those that read other pixels or add light, and so are more than a curve on a surface's colour.
 const NOT_CURVES: [&str; 4] = ["sharpen", "despike", "bloom", "add"];
 

@@ -185,7 +185,7 @@ fn check_points_into_the_shader() {
     checked("fn effect(color: vec3f) -> vec3f { return color; }", "").fails(&["own.wgsl:1:1", "does not fit"]);
     checked(&fragment("return vec4f(1.0);"), "entry='mian'").fails(&["did you mean `main`"]);
     checked(&fragment("return textureSample(scene, linear, uv);"), "reads=['scene','scene']")
-        .fails(&["uses 1 texture, but the pass reads 2"]);
+        .fails(&["uses 1 texture, but the pass gives it 2"]);
 }
 
 #[test]
@@ -204,7 +204,6 @@ fn check_reports_every_wrong_uniform() {
 
 #[test]
 fn what_the_engine_cannot_run_is_refused_by_name() {
-    checked(&fragment("return vec4f(dpdx(uv), 0.0, 1.0);"), "").fails(&["CPU engine", "dpdx"]);
     checked(&format!("@group(1) @binding(0) var<storage> data: array<vec4f>;{}", fragment("return data[0];")), "")
         .fails(&["`data` is a storage buffer"]);
     let doubling: String =

@@ -39,7 +39,7 @@ impl Lowerer<'_> {
         }
         let mut guards = Vec::new();
         for statement in block {
-            if !self.guard_the_rest(frame, &mut guards)? {
+            if self.quad.is_noted() || !self.guard_the_rest(frame, &mut guards)? {
                 break;
             }
             self.statement(frame, statement)?;
@@ -196,7 +196,9 @@ impl Lowerer<'_> {
     fn repeat<'m>(&mut self, frame: &mut Call<'m>, looped: &Loop<'m>) -> Result<()> {
         let outer_turn = frame.saw_constant_condition;
         if !self.unroll(frame, looped)? {
+            self.real_loops += 1;
             self.real_loop(frame, looped)?;
+            self.real_loops -= 1;
         }
         self.set(frame.exits + BROKE, false);
         frame.saw_constant_condition = outer_turn;
@@ -208,10 +210,13 @@ impl Lowerer<'_> {
         self.spend(1)?;
         self.block(frame, looped.body)?;
         self.set(frame.exits + CONTINUED, false);
-        if !self.guard_the_rest(frame, guards)? {
+        if self.quad.is_noted() || !self.guard_the_rest(frame, guards)? {
             return Ok(false);
         }
         self.block(frame, looped.continuing)?;
+        if self.quad.is_noted() {
+            return Ok(false);
+        }
         if let Some(condition) = looped.break_if {
             self.slots[frame.exits + BROKE] = self.values(frame, condition)?[0];
             frame.saw_constant_condition |= self.ir.bits(self.slots[frame.exits + BROKE]).is_some();

@@ -80,10 +80,9 @@ impl Lowerer<'_> {
                 let pointer = self.pointer(frame, pointer)?;
                 self.read(None, &pointer)?
             }
-            ref leaf @ (Expression::Literal(_)
-            | Expression::Constant(_)
-            | Expression::Override(_)
-            | Expression::ZeroValue(_)) => self.leaf(module, leaf)?,
+            ref leaf @ (Expression::Literal(_) | Expression::Constant(_) | Expression::ZeroValue(_)) => {
+                self.leaf(module, leaf)?
+            }
             Expression::Compose { ref components, .. } => {
                 components.iter().map(|&part| self.values(frame, part)).collect::<Result<Vec<_>>>()?.concat()
             }
@@ -135,11 +134,11 @@ impl Lowerer<'_> {
             }
             Expression::ImageSample { image, sampler, gather, coordinate, offset, .. } => {
                 let (texture, uv) = (self.texture_of(frame, image)?, self.values(frame, coordinate)?);
-                let Data::Sampler { bilinear } = self.data(frame, sampler)? else {
+                let Data::Sampler(sampler) = self.data(frame, sampler)? else {
                     unreachable!("naga has checked the types")
                 };
                 let offset = offset.map(|offset| self.values(frame, offset)).transpose()?;
-                self.sample(texture, &uv, offset.as_deref(), bilinear, gather.map(|channel| channel as usize))
+                self.sample(texture, &uv, offset.as_deref(), sampler, gather.map(|channel| channel as usize))
             }
             Expression::ImageQuery { image, query: ImageQuery::Size { .. } } => {
                 let (texture, axes) =
@@ -148,7 +147,10 @@ impl Lowerer<'_> {
             }
             // A texture has one level, one layer and one sample.
             Expression::ImageQuery { .. } => vec![self.ir.constant(1)],
-            Expression::Derivative { .. } => return Err(unsupported("the derivatives `dpdx`, `dpdy` and `fwidth`")),
+            Expression::Derivative { axis, ctrl, expr } => {
+                let values = self.values(frame, expr)?;
+                values.into_iter().map(|value| self.derivative(axis, ctrl, value)).collect::<Result<_>>()?
+            }
             ref other => return Err(unsupported(format_args!("the expression {other:?}"))),
         };
         Ok(Data::Values(values))

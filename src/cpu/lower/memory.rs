@@ -9,7 +9,7 @@ use super::types::{self, MAX_SCALARS};
 use crate::Result;
 use crate::cpu::ir::{Node, Value};
 use crate::cpu::op::Op;
-use crate::shader::{Parsed, Resource};
+use crate::shader::{Parsed, Resource, Word};
 
 impl Lowerer<'_> {
     /// Adds slots that hold `values`, and returns the first.
@@ -39,8 +39,14 @@ impl Lowerer<'_> {
         let values = match (resource.map(|(_, resource)| resource), global.space, global.init) {
             (Some(Resource::Texture(index)), ..) => return Ok(Data::Texture(self.plan_texture(*index))),
             (Some(Resource::Table(table)), ..) => return Ok(Data::Texture(self.table(table))),
-            (Some(&Resource::Sampler { bilinear }), ..) => return Ok(Data::Sampler { bilinear }),
-            (Some(Resource::Uniform(buffer)), ..) => words()?.map(|word| self.ir.constant(buffer[word])).collect(),
+            (Some(&Resource::Sampler(sampler)), ..) => return Ok(Data::Sampler(sampler)),
+            (Some(Resource::Uniform(buffer)), ..) => {
+                let value = |place: usize| match buffer[place] {
+                    Word::Bits(bits) => self.ir.constant(bits),
+                    Word::OfFrame(word) => self.ir.intern(Node::FrameWord(word)),
+                };
+                words()?.map(value).collect()
+            }
             (Some(Resource::Frame), ..) => words()?.map(|word| self.ir.intern(Node::FrameWord(word))).collect(),
             (Some(Resource::Bins), ..) => unreachable!("only a GPU declares it"),
             (None, AddressSpace::Private, Some(initial)) => self.constant(module, initial)?,
@@ -74,11 +80,7 @@ impl Lowerer<'_> {
             Expression::Literal(other) => return Err(unsupported(format_args!("{}-bit numbers", 8 * other.width()))),
             Expression::ZeroValue(ty) => self.zeros(module, ty)?,
             Expression::Constant(constant) => self.constant(module, module.constants[constant].init)?,
-            Expression::Override(handle) => self.constant(
-                module,
-                module.overrides[handle].init.ok_or_else(|| unsupported("an `override` that has no default"))?,
-            )?,
-            _ => return Err(unsupported("module-scope arithmetic on an `override`")),
+            ref other => return Err(unsupported(format_args!("the expression {other:?}"))),
         })
     }
 

@@ -4,6 +4,7 @@
 mod builtin;
 mod call;
 mod control;
+mod derivative;
 mod entry;
 mod expression;
 mod fragment;
@@ -15,7 +16,7 @@ mod texture;
 mod types;
 mod varyings;
 
-pub use varyings::Varyings;
+pub use varyings::{Component, Varyings};
 
 use naga::Function;
 

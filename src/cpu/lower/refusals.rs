@@ -1,9 +1,9 @@
 //! The errors for what the engine cannot run.
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 pub fn unsupported(what: impl std::fmt::Display) -> Error {
-    Error::new(format!("the CPU engine cannot run {what}"))
+    Error::of_kind(ErrorKind::Unsupported, format!("the CPU engine cannot run {what}"))
         .hint("write the shader without it, or run it with --device gpu")
 }
 

@@ -1,6 +1,7 @@
 //! What lowering keeps track of: the values of expressions and variables, and the calls that it is inside.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use naga::valid::FunctionInfo;
 use naga::{Expression, Function, GlobalVariable, Handle, Module, TypeInner};
@@ -8,7 +9,7 @@ use naga::{Expression, Function, GlobalVariable, Handle, Module, TypeInner};
 use super::refusals::too_large;
 use crate::Result;
 use crate::cpu::ir::{Builder, Value};
-use crate::shader::{Parsed, Shader};
+use crate::shader::{Parsed, Sampler, Shader};
 
 /// How much work lowering may take, counted in scalars handled. Calls and loops multiply a short file's size.
 const FUEL: usize = 20_000_000;
@@ -23,7 +24,7 @@ pub enum Data {
     Values(Vec<Value>),
     Pointer(Pointer),
     Texture(Texture),
-    Sampler { bilinear: bool },
+    Sampler(Sampler),
 }
 
 pub struct Lowerer<'a> {
@@ -36,6 +37,28 @@ pub struct Lowerer<'a> {
     pub discarded: usize,
     pub fuel: usize,
     pub depth: usize,
+    /// How many loops that were not unrolled it is inside.
+    pub real_loops: usize,
+    pub quad: Quad,
+}
+
+/// What derivatives are taken from.
+pub struct Quad {
+    /// How many have been taken so far.
+    pub taken: usize,
+    /// While a corner is being lowered, its slots. For each derivative they hold its operand, and whether it was reached.
+    pub notes: Option<Range<usize>>,
+    /// The notes of the four corners, along the rows, once they are known.
+    pub corners: Vec<Vec<Value>>,
+    /// Whether the pixel lies in the quad's second column, and in its second row.
+    pub is_odd: [Value; 2],
+}
+
+impl Quad {
+    /// Whether a corner has reached the last derivative, after which nothing of it is needed.
+    pub fn is_noted(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| 2 * self.taken >= notes.len())
+    }
 }
 
 /// One call of a function.
@@ -95,7 +118,8 @@ impl<'a> Lowerer<'a> {
     pub fn new(shader: &'a Shader) -> Self {
         let mut ir = Builder::new();
         let slots = vec![ir.boolean(false)];
-        Self { shader, ir, slots, globals: HashMap::new(), discarded: 0, fuel: FUEL, depth: 0 }
+        let quad = Quad { taken: 0, notes: None, corners: Vec::new(), is_odd: [slots[0]; 2] };
+        Self { shader, ir, slots, globals: HashMap::new(), discarded: 0, fuel: FUEL, depth: 0, real_loops: 0, quad }
     }
 
     pub fn spend(&mut self, work: usize) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::cpu::ir::{ImageRef, Value};
 use crate::cpu::op::Op;
 use crate::pixels::Size;
-use crate::shader::{Origin, Table};
+use crate::shader::{Origin, Sampler, Table, Wrap};
 
 /// GPUs weigh texels in steps of 1/256, so a sample within half a step of a texel's centre is that texel alone.
 /// Without this, the rounding of a uv would leak a bright neighbour into a plain copy.
@@ -62,17 +62,17 @@ impl Lowerer<'_> {
         channels
     }
 
-    /// Samples a 2D texture, or with `gather` takes one channel of the four texels that a bilinear sample would.
+    /// Samples a 2D or 3D texture, or with `gather` takes one channel of the four texels that a bilinear sample would.
     pub(super) fn sample(
         &mut self,
         texture: Texture,
         uv: &[Value],
         offset: Option<&[Value]>,
-        bilinear: bool,
+        sampler: Sampler,
         gather: Option<usize>,
     ) -> Vec<Value> {
-        let filters = bilinear || gather.is_some();
-        let [(x, across), (y, down)] = [0, 1].map(|axis| {
+        let filters = sampler.bilinear || gather.is_some();
+        let along = |axis: usize| {
             let ir = &mut self.ir;
             let scaled = ir.with_float(Op::Mul, uv[axis], texture.size[axis] as f32);
             let position = ir.with_float(Op::Sub, scaled, if filters { 0.5 } else { 0.0 });
@@ -85,23 +85,48 @@ impl Lowerer<'_> {
                 offset.map_or(whole, |offset| ir.binary(Op::IntAdd, whole, offset[axis])),
                 ir.binary(Op::And, is_between, share),
             )
-        });
-        if !filters {
-            return self.load_texel(texture, &[x, y]);
-        }
-        let [top_left, top_right, bottom_left, bottom_right] =
-            [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[right, below]| {
-                let at = [self.ir.with_bits(Op::IntAdd, x, right), self.ir.with_bits(Op::IntAdd, y, below)];
-                self.load_texel(texture, &at)
-            });
-        if let Some(channel) = gather {
-            return [bottom_left, bottom_right, top_right, top_left].map(|texel| texel[channel]).to_vec();
-        }
-        let blend = |channel: usize| {
-            let top = self.ir.ternary(Op::Mix, top_left[channel], top_right[channel], across);
-            let bottom = self.ir.ternary(Op::Mix, bottom_left[channel], bottom_right[channel], across);
-            self.ir.ternary(Op::Mix, top, bottom, down)
         };
-        (0..4).map(blend).collect()
+        let (first, shares): (Vec<Value>, Vec<Value>) = (0..uv.len()).map(along).unzip();
+        // Bit N of a corner's number says whether it lies one further along axis N.
+        let corner = |corner: u32| {
+            let at = |axis: usize| {
+                let place = self.ir.with_bits(Op::IntAdd, first[axis], corner >> axis & 1);
+                // A load clamps x and y by itself, but in a 3D table only from above.
+                let place = self.wrapped(place, texture.size[axis], sampler.wrap);
+                if uv.len() == 3 && axis > 0 { self.ir.with_bits(Op::SignedMax, place, 0) } else { place }
+            };
+            let at: Vec<Value> = (0..uv.len()).map(at).collect();
+            self.load_texel(texture, &at)
+        };
+        let mut texels: Vec<Vec<Value>> = (0..if filters { 1 << uv.len() } else { 1 }).map(corner).collect();
+        if let Some(channel) = gather {
+            return [2, 3, 1, 0].map(|corner| texels[corner][channel]).to_vec();
+        }
+        for &share in shares.iter().filter(|_| filters) {
+            let blend = |pair: &[Vec<Value>]| {
+                (0..4).map(|channel| self.ir.ternary(Op::Mix, pair[0][channel], pair[1][channel], share)).collect()
+            };
+            texels = texels.chunks(2).map(blend).collect();
+        }
+        texels.swap_remove(0)
+    }
+
+    /// The place among `length` texels that a sampler finds at `place`, which may lie past either end.
+    fn wrapped(&mut self, place: Value, length: usize, wrap: Wrap) -> Value {
+        let period = match wrap {
+            Wrap::Clamp => return place,
+            Wrap::Repeat => length as u32,
+            Wrap::Mirror => 2 * length as u32,
+        };
+        let ir = &mut self.ir;
+        let corner = ir.unary(Op::SignedToFloat, place);
+        let centre = ir.with_float(Op::Add, corner, 0.5);
+        let turns = ir.with_float(Op::Div, centre, period as f32);
+        let turns = ir.unary(Op::Floor, turns);
+        let turns = ir.unary(Op::FloatToSigned, turns);
+        let passed = ir.with_bits(Op::IntMul, turns, period);
+        let (within, last) = (ir.binary(Op::IntSub, place, passed), ir.constant(period - 1));
+        let from_end = ir.binary(Op::IntSub, last, within);
+        if wrap == Wrap::Mirror { ir.binary(Op::SignedMin, within, from_end) } else { within }
     }
 }

@@ -5,18 +5,26 @@
 
 use std::collections::BTreeMap;
 
-use naga::{Binding, BuiltIn, ShaderStage};
+use naga::{Binding, BuiltIn, Interpolation, ScalarKind, ShaderStage};
 
-use super::entry::{self, entry_index, members};
+use super::entry::{self, Member, entry_index, members};
+use crate::color::Matrix;
 use crate::shader::{Parsed, Shader};
 use crate::{Error, Result};
 
-/// Each component as `[c, a, b]` in c + a·u + b·v, with uv from 0 to 1 and its origin top left.
-type Planes = Vec<[f32; 3]>;
+#[derive(Clone, Copy, Debug)]
+pub enum Component {
+    /// `[c, a, b]` in c + a·u + b·v, with uv from 0 to 1 and its origin top left.
+    Plane([f32; 3]),
+    /// The bits that the first vertex gave.
+    Flat(u32),
+}
 
 #[derive(Debug)]
 pub struct Varying {
-    pub planes: Planes,
+    pub components: Vec<Component>,
+    /// The WGSL type of a component.
+    pub scalar: &'static str,
     /// The arguments of its `@interpolate`, which both stages must agree on.
     pub interpolation: String,
 }
@@ -25,72 +33,89 @@ pub struct Varying {
 #[derive(Debug)]
 pub struct Varyings(pub BTreeMap<u32, Varying>);
 
+/// What a vertex stage gives, by location.
+type Offer = BTreeMap<u32, Vec<Component>>;
+
 impl Varyings {
-    /// The planes of exactly the locations that the shader's fragment entry point takes.
+    /// Exactly the locations that the shader's fragment entry point takes.
     pub fn of(shader: &Shader, parsed: &Parsed) -> Result<Self> {
         let module = &parsed.module;
-        let fragment = &module.entry_points[entry_index(shader, module)].function;
-        let mut wanted = Vec::new();
-        for (binding, components) in
-            fragment.arguments.iter().flat_map(|argument| members(module, argument.ty, argument.binding.as_ref()))
-        {
-            if let Binding::Location { location, interpolation: Some(interpolation), sampling, .. } = *binding {
-                if interpolation == naga::Interpolation::Flat {
-                    return Err(Error::new(format!("the flat input at location {location} is not supported"))
-                        .hint("pass the value as a uniform"));
-                }
-                let sampling = sampling.map_or(String::new(), |sampling| format!(", {sampling:?}"));
-                wanted.push((location, components, format!("{interpolation:?}{sampling}").to_lowercase()));
+        let arguments = &module.entry_points[entry_index(shader, module)].function.arguments;
+        let wanted = arguments.iter().flat_map(|argument| members(module, argument.ty, argument.binding.as_ref()));
+        let wanted: Vec<_> = wanted.filter_map(|member| Some((location(member.binding)?, member))).collect();
+        let taken = |offer: Offer| {
+            let take = |(location, member): &(u32, Member)| Some((*location, take(member, offer.get(location)?)?));
+            wanted.iter().map(take).collect::<Option<_>>().map(Self)
+        };
+        for stage in (0..module.entry_points.len()).filter(|_| !wanted.is_empty()) {
+            if module.entry_points[stage].stage == ShaderStage::Vertex
+                && let Some(varyings) = offer_of(shader, parsed, stage)?.and_then(taken)
+            {
+                return Ok(varyings);
             }
         }
-        let vertex_stages =
-            (0..module.entry_points.len()).filter(|&index| module.entry_points[index].stage == ShaderStage::Vertex);
-        let plain = BTreeMap::from([(0, vec![[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3], [1.0, 0.0, 0.0]])]);
-        let offers = vertex_stages.filter_map(|stage| Self::from_vertex_stage(shader, parsed, stage)).chain([plain]);
-        let taken = |offer: BTreeMap<u32, Planes>| {
-            let take = |(location, components, interpolation): &(u32, usize, String)| {
-                Some((
-                    *location,
-                    Varying {
-                        planes: offer.get(location)?.get(..*components)?.to_vec(),
-                        interpolation: interpolation.clone(),
-                    },
-                ))
-            };
-            wanted.iter().map(take).collect()
-        };
-        offers.into_iter().find_map(taken).map(Self).ok_or_else(|| {
+        // With no vertex stage to ask, a lone pair of numbers can only be the uv.
+        let uv_location = if let [(location, Member { components: 2, .. })] = wanted[..] { location } else { 0 };
+        let uv = [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3], [1.0, 0.0, 0.0]].map(Component::Plane);
+        taken(Offer::from([(uv_location, uv.into())])).ok_or_else(|| {
             Error::new("the entry point takes inputs that no full-screen vertex stage gives").hint(
-                "take only @builtin(position) and a uv at @location(0), or add a vertex stage that needs only \
+                "take only @builtin(position) and a uv, or name with `vertex` a file whose vertex stage needs only \
                  vertex_index",
             )
         })
     }
+}
 
-    fn from_vertex_stage(shader: &Shader, parsed: &Parsed, stage: usize) -> Option<BTreeMap<u32, Planes>> {
-        let result = parsed.module.entry_points[stage].function.result.as_ref()?;
-        let mut corners = [[0.0; 2]; 3];
-        let mut outputs: BTreeMap<u32, Planes> = BTreeMap::new();
-        for (vertex, corner) in corners.iter_mut().enumerate() {
-            let values = entry::vertex(shader, parsed, stage, vertex as u32)?;
-            let mut rest = &values[..];
-            for (binding, components) in members(&parsed.module, result.ty, result.binding.as_ref()) {
-                match (binding, rest.split_off(..components)?) {
-                    (Binding::BuiltIn(BuiltIn::Position { .. }), &[x, y, _, w]) => {
-                        *corner = [0.5 + 0.5 * x / w, 0.5 - 0.5 * y / w]
-                    }
-                    (Binding::Location { location, .. }, values) => {
-                        let output = outputs.entry(*location).or_insert_with(|| vec![[0.0; 3]; components]);
-                        output.iter_mut().zip(values).for_each(|(at_corners, value)| at_corners[vertex] = *value);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        let to_plane = crate::color::Matrix(corners.map(|[u, v]| [1.0, u.into(), v.into()])).inverse();
-        for values in outputs.values_mut().flatten() {
-            *values = (to_plane * values.map(f64::from)).map(|coefficient| coefficient as f32);
-        }
-        outputs.values().flatten().flatten().all(|coefficient| coefficient.is_finite()).then_some(outputs)
+fn location(binding: &Binding) -> Option<u32> {
+    if let Binding::Location { location, .. } = *binding { Some(location) } else { None }
+}
+
+fn is_flat(binding: &Binding) -> bool {
+    matches!(binding, Binding::Location { interpolation: Some(Interpolation::Flat), .. })
+}
+
+/// `None` if what is offered does not fit.
+fn take(member: &Member, offered: &[Component]) -> Option<Varying> {
+    let Binding::Location { interpolation, sampling, .. } = *member.binding else { return None };
+    let components = offered.get(..member.components)?.to_vec();
+    let sampling = sampling.map_or(String::new(), |sampling| format!(", {sampling:?}"));
+    let scalar = match member.kind {
+        ScalarKind::Sint => "i32",
+        ScalarKind::Uint => "u32",
+        _ => "f32",
+    };
+    let interpolation = format!("{:?}{sampling}", interpolation?).to_lowercase();
+    (is_flat(member.binding) == matches!(components[0], Component::Flat(_))).then_some(Varying {
+        components,
+        scalar,
+        interpolation,
+    })
+}
+
+/// `None` if the stage needs vertex buffers, or draws no triangle.
+fn offer_of(shader: &Shader, parsed: &Parsed, stage: usize) -> Result<Option<Offer>> {
+    let result = parsed.module.entry_points[stage].function.result.as_ref().expect("a vertex stage has a position");
+    let vertices = (0..3).map(|vertex| entry::vertex(shader, parsed, stage, vertex));
+    let Some(vertices) = vertices.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };
+    let at_corners = |index: usize| [0, 1, 2].map(|vertex| f64::from(f32::from_bits(vertices[vertex][index])));
+    let (mut outputs, mut first) = (Vec::new(), 0);
+    for member in members(&parsed.module, result.ty, result.binding.as_ref()) {
+        outputs.push((member.binding, first..first + member.components));
+        first += member.components;
     }
+    let position = outputs.iter().find(|(binding, _)| matches!(binding, Binding::BuiltIn(BuiltIn::Position { .. })));
+    let [x, y, _, w] = [0, 1, 2, 3].map(|axis| at_corners(position.expect("naga has checked").1.start + axis));
+    let to_plane =
+        Matrix([0, 1, 2].map(|corner| [1.0, 0.5 + 0.5 * x[corner] / w[corner], 0.5 - 0.5 * y[corner] / w[corner]]))
+            .inverse();
+    let component = |binding, index: usize| match (to_plane * at_corners(index)).map(|term| term as f32) {
+        _ if is_flat(binding) => Some(Component::Flat(vertices[0][index])),
+        plane => plane.iter().all(|term| term.is_finite()).then_some(Component::Plane(plane)),
+    };
+    let located = outputs.into_iter().filter_map(|(binding, places)| Some((location(binding)?, binding, places)));
+    Ok(located
+        .map(|(location, binding, places)| {
+            Some((location, places.map(|index| component(binding, index)).collect::<Option<_>>()?))
+        })
+        .collect())
 }

@@ -176,7 +176,7 @@ mod tests {
         graph.end_branch();
         let (plan, pool) = (Plan::new(graph, true), Pool::default());
         let pixels = Pixels::allocate(&pool, plan.textures[0].layout).unwrap();
-        let task = Task { steps: &[true], host: &mut FrameValues::new(&plan, 0), pool: &pool, profile: false };
+        let task = Task { steps: &[true], host: &mut FrameValues::new(&plan, 0, 1.0), pool: &pool, profile: false };
         Engine::new(&plan).unwrap().run(&plan, &[Some(pixels.into())], &[], task).unwrap();
     }
 

@@ -1,6 +1,9 @@
 mod cube;
 mod picture;
 
+use std::path::Path;
+use std::sync::Arc;
+
 use super::prelude::*;
 use super::space::Space;
 use crate::Result;
@@ -59,18 +62,7 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
     if id.is_some() && !["cc", "ccc", "cdl"].contains(&&*extension) {
         return Err(Diagnostic::error(params.at("id"), "only a CDL file has ids", "leave `id` out").into());
     }
-    let own = match &*extension {
-        "cube" => {
-            let text = crate::text_file::read(&path, MAX_FILE_BYTES).map_err(in_file)?;
-            let located =
-                |(span, error)| Diagnostic::located(&Location::of(path.display(), &text, None).at(span), error);
-            Some(Cube::parse(&text).map_err(located)?)
-        }
-        "png" | "tif" | "tiff" | "exr" | "tga" | "webp" | "jpg" | "jpeg" => {
-            Some(picture::read(&path).map_err(|error| params.error("file", error))?)
-        }
-        _ => None,
-    };
+    let own = read_cube(&path, params.at("file"))?;
     let mut files = vec![path.clone()];
     let (kernel, digest, domain_end) = match own {
         Some(cube) => (kernel(&cube, tetrahedral).map_err(in_file)?, cube.digest(), cube.domain_end()),
@@ -92,7 +84,43 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
             graph.repair(looked_up)
         })
     });
-    Ok(recipe.made_from(files, digest))
+    Ok(Recipe { stored_reads: vec![space == Space::Data], ..recipe }.made_from(files, digest))
+}
+
+/// `None` for a format that only OpenColorIO reads. `at` is where the chain names the file.
+fn read_cube(path: &Path, at: &Location) -> Result<Option<Cube>, Diagnostic> {
+    match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+        "cube" => {
+            let text = crate::text_file::read(path, MAX_FILE_BYTES);
+            let text = text.map_err(|error| Diagnostic::located(at, error.in_file(path)))?;
+            let located =
+                |(span, error)| Diagnostic::located(&Location::of(path.display(), &text, None).at(span), error);
+            Cube::parse(&text).map(Some).map_err(located)
+        }
+        "png" | "tif" | "tiff" | "exr" | "tga" | "webp" | "jpg" | "jpeg" => {
+            picture::read(path).map(Some).map_err(|error| Diagnostic::located(at, error))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// A file's 3D table as a texture, and a hash of it.
+pub fn lattice_table(
+    path: &Path,
+    at: &Location,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(Arc<Table>, u128), Diagnostic> {
+    let Some(cube @ Cube { lattice: Some(Entries { side, values, domain }), curves }) = &read_cube(path, at)? else {
+        let hint = "give a 3D .cube or a picture of one; `postfx bake` makes a .cube of any `lut` pass";
+        return Err(Diagnostic::error(at, format!("{} has no 3D table that a texture can hold", path.display()), hint));
+    };
+    if curves.is_some() || *domain != [[0.0; 3], [1.0; 3]] {
+        let message =
+            format!("the texture gets only the 3D table of {}, without its shaper or its domain", path.display());
+        warnings.push(Diagnostic::warning(at, message, "apply those in the shader, or use a `lut` pass"));
+    }
+    let table = Table::new(Size::new(*side, side * side), 3, values, Some(*side));
+    Ok((table.map_err(|error| Diagnostic::located(at, error))?, cube.digest()))
 }
 
 fn kernel(cube: &Cube, tetrahedral: bool) -> Result<Kernel> {

@@ -1,129 +1,92 @@
-//! A `@fragment` entry point, run unchanged.
+//! A `@fragment` entry point, run as an engine would draw it.
 
-use naga::{AddressSpace, Binding, Expression, ImageClass, ImageDimension, ScalarKind, ShaderStage, TypeInner};
+use naga::{Binding, BuiltIn, Function, Module, Scalar, ShaderStage, TypeInner};
 
 use super::file::ShaderFile;
-use super::settings::{Sampler, Settings, Spaces};
-use super::uniforms;
+use super::settings::Request;
+use super::spaces::Spaces;
+use super::{adapt, textures, uniforms};
 use crate::diagnostic::Diagnostic;
-use crate::effects::effect::Problems;
 use crate::effects::prelude::*;
+use crate::effects::space::Space;
 use crate::graph::{Fragment, Tex};
-use crate::shader::Resource;
-use crate::text;
 
-fn is_plain_texture(ty: &TypeInner) -> bool {
-    matches!(
-        ty,
-        TypeInner::Image {
-            dim: ImageDimension::D2,
-            arrayed: false,
-            class: ImageClass::Sampled { kind: ScalarKind::Float, multi: false }
-        }
-    )
-}
+/// A recipe that is of use only if no problem is an error.
+pub fn recipe(file: &ShaderFile, index: usize, request: &Request, problems: &mut Vec<Diagnostic>) -> Recipe {
+    let (module, entry) = (&file.module, &file.module.entry_points[index]);
+    let components = result_components(module, &entry.function).unwrap_or_else(|(fault, hint)| {
+        problems.push(Diagnostic::error(&file.at_function(&entry.name), format!("`{}` {fault}", entry.name), hint));
+        4
+    });
 
-pub fn recipe(file: &ShaderFile, index: usize, params: &Params, inputs: usize, spaces: Spaces) -> Prepared {
-    let module = &file.module;
-    let entry = &module.entry_points[index];
-    let mut problems = Vec::new();
-    if !returns_one_color(module, &entry.function) {
-        let message = format!("`{}` does not return just one colour", entry.name);
-        problems.push(Diagnostic::error(params.at("file"), message, "return `@location(0) vec4f`"));
-    }
-
-    // The file's own vertex stage may have uniforms too.
-    let stages = (0..module.entry_points.len())
-        .filter(|&stage| stage == index || module.entry_points[stage].stage == ShaderStage::Vertex);
+    // A vertex stage that postfx can work out may have uniforms too.
+    let needs_no_buffers = |function: &Function| {
+        function.arguments.iter().all(|argument| match &module.types[argument.ty].inner {
+            TypeInner::Struct { members, .. } => members.iter().all(|member| is_built_in(&member.binding)),
+            _ => is_built_in(&argument.binding),
+        })
+    };
+    let stages = module.entry_points.iter().enumerate();
+    let stages = stages.filter(|(own, stage)| {
+        *own == index || stage.stage == ShaderStage::Vertex && needs_no_buffers(&stage.function)
+    });
     let (functions, infos): (Vec<_>, Vec<_>) =
-        stages.map(|stage| (&module.entry_points[stage].function, file.info.get_entry_point(stage))).unzip();
-    let mut resources = uniforms::bind(file, &functions, &infos, params, &mut problems);
-    let mut used = Vec::new();
-    for (handle, global) in file.bound_globals(&[file.info.get_entry_point(index)]) {
-        let name = global.name.clone().unwrap_or_default();
-        match (global.space, &module.types[global.ty].inner) {
-            (AddressSpace::Uniform, _) => {}
-            (_, TypeInner::Sampler { comparison: false }) => resources
-                .push((name, Resource::Sampler { bilinear: Settings::of(params).sampler == Sampler::Bilinear })),
-            (_, ty) if is_plain_texture(ty) => used.push(name),
-            _ => problems.push(file.cannot_bind(
-                handle,
-                "a shader may use `texture_2d<f32>`, `sampler` and `var<uniform>`; read depth as a `texture_2d<f32>`",
-            )),
-        }
-    }
-
-    // `reads` may list the textures that this entry point uses, or all that the file declares.
-    let mut declared: Vec<_> = module
-        .global_variables
+        stages.map(|(own, stage)| (&stage.function, file.info.get_entry_point(own))).unzip();
+    let uniforms = uniforms::bind(file, &functions, &infos, request, problems);
+    let textures::Bound { inputs: mut bound, resources, tables } = textures::bind(file, index, request, problems);
+    let mut spaces = Spaces::of(request, problems);
+    bound
         .iter()
-        .map(|(_, global)| global)
-        .filter(|global| is_plain_texture(&module.types[global.ty].inner))
-        .collect();
-    declared.sort_by_key(|global| global.binding);
-    let textures: Vec<Option<String>> = match used.len() {
-        0 => vec![None; inputs],
-        count if count == inputs => used.iter().cloned().map(Some).collect(),
-        _ => declared.iter().map(|global| global.name.clone().filter(|name| used.contains(name))).collect(),
-    };
-    if textures.len() != inputs {
-        let message =
-            format!("`{}` uses {}, but the pass reads {inputs}", entry.name, text::count(used.len(), "texture"));
-        problems.push(Diagnostic::error(
-            params.at("file"),
-            message,
-            format!("list one texture in `reads` for each of {}", text::list(&used)),
-        ));
-    }
-    if !problems.is_empty() {
-        return Err(Problems(problems));
+        .zip(&mut spaces.inputs)
+        .filter(|(input, _)| input.is_depth)
+        .for_each(|(_, space)| *space = Space::Data);
+    let stored_reads = spaces.inputs.iter().map(|space| *space == Space::Data).collect();
+    if bound.is_empty() {
+        // A shader that is blended onto its only texture is still drawn over that.
+        bound.push(textures::Input::default());
+        spaces.inputs.push(request.settings.space_of("", 0));
     }
 
-    let fragment = Fragment { source: file.text.as_str().into(), entry: entry.name.clone(), textures, resources };
-    let is_red_enough: Vec<bool> =
-        fragment.textures.iter().map(|name| name.as_ref().is_none_or(|name| uses_only_red(file, name))).collect();
-    Ok(Recipe::sized(move |graph, inputs, size| {
-        let inputs = spaces.convert(graph, inputs).into_iter().zip(&is_red_enough);
+    let (source, textures) =
+        (adapt::runnable(file, request, problems).into(), bound.iter().map(|input| input.variable.clone()));
+    let fragment = Fragment { source, entry: entry.name.clone(), components, textures: textures.collect(), resources };
+    let recipe = Recipe::sized(move |graph, inputs, size| {
+        let inputs = spaces.convert(graph, inputs).into_iter().zip(&bound);
         let inputs: Vec<Tex> =
-            inputs.map(|(input, &is_enough)| if is_enough { input } else { graph.widened(input) }).collect();
+            inputs.map(|(input, own)| if own.needs_color { graph.widened(input) } else { input }).collect();
         let (size, result) = (size.unwrap_or(graph[inputs[0]].size), spaces.result(graph, inputs[0]));
-        Ok(graph.fragment(fragment.clone(), &inputs).size(size).traits(result).counting_bad_pixels().add())
-    }))
+        let mut fragment = fragment.clone();
+        fragment.resources.extend(uniforms.resources(graph[inputs[0]].size, size));
+        Ok(graph.fragment(fragment, &inputs).size(size).traits(result).counting_bad_pixels().add())
+    });
+    let (files, digests): (Vec<_>, Vec<_>) = tables.into_iter().unzip();
+    Recipe { stored_reads, ..recipe }.made_from(files, xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(&digests)))
 }
 
-/// Whether all that the file takes from a texture is the red of its samples, or its size. A lone channel reads as grey
-/// everywhere else in postfx, but a GPU gives 0 for the green and blue that it lacks.
-fn uses_only_red(file: &ShaderFile, texture: &str) -> bool {
-    let module = &file.module;
-    let functions = module.functions.iter().map(|(handle, function)| (function, &file.info[handle]));
-    let entries = module
-        .entry_points
-        .iter()
-        .enumerate()
-        .map(|(index, entry)| (&entry.function, file.info.get_entry_point(index)));
-    functions.chain(entries).all(|(function, info)| {
-        let expressions = || function.expressions.iter();
-        let is_texture = |expression: &Expression| {
-            matches!(*expression, Expression::GlobalVariable(global) if module.global_variables[global].name.as_deref() == Some(texture))
-        };
-        let reds = |texel| expressions().filter(|(_, it)| matches!(**it, Expression::AccessIndex { base, index: 0 } if base == texel)).count();
-        let harmless_uses = expressions().filter(|&(handle, expression)| match *expression {
-            Expression::ImageQuery { image, .. } => is_texture(&function.expressions[image]),
-            Expression::ImageLoad { image, .. } | Expression::ImageSample { image, gather: None, .. } => {
-                is_texture(&function.expressions[image]) && info[handle].ref_count == reds(handle)
-            }
-            _ => false,
-        });
-        let uses: usize = expressions().filter(|(_, it)| is_texture(it)).map(|(handle, _)| info[handle].ref_count).sum();
-        uses == harmless_uses.count()
-    })
+fn is_built_in(binding: &Option<Binding>) -> bool {
+    matches!(binding, Some(Binding::BuiltIn(_)))
 }
 
-fn returns_one_color(module: &naga::Module, function: &naga::Function) -> bool {
-    let Some(result) = &function.result else { return false };
-    let (ty, binding) = match &module.types[result.ty].inner {
-        TypeInner::Struct { members, .. } if members.len() == 1 => (members[0].ty, &members[0].binding),
-        _ => (result.ty, &result.binding),
-    };
-    module.types[ty].inner == super::function::COLOR && matches!(binding, Some(Binding::Location { location: 0, .. }))
+/// How many floats an entry point returns, or else what is wrong with its result and the way out.
+fn result_components(module: &Module, function: &Function) -> Result<usize, (&'static str, &'static str)> {
+    let outputs = function.result.iter().flat_map(|result| match &module.types[result.ty].inner {
+        TypeInner::Struct { members, .. } => members.iter().map(|member| (&member.binding, member.ty)).collect(),
+        _ => vec![(&result.binding, result.ty)],
+    });
+    let outputs: Vec<_> = outputs.map(|(binding, ty)| (binding, &module.types[ty].inner)).collect();
+    match outputs[..] {
+        [(Some(Binding::Location { location: 0, .. }), &TypeInner::Scalar(Scalar::F32))] => Ok(1),
+        [(Some(Binding::Location { location: 0, .. }), &TypeInner::Vector { size, scalar: Scalar::F32 })] => {
+            Ok(size as usize)
+        }
+        _ if outputs.iter().any(|(binding, _)| **binding == Some(Binding::BuiltIn(BuiltIn::FragDepth))) => Err((
+            "writes depth, and a pass has only a colour target",
+            "return the depth at `@location(0)`, with format = \"r32float\"",
+        )),
+        [_, _, ..] => Err((
+            "writes several targets, and a pass has one",
+            "give each target an entry point that returns it at `@location(0)`, and a pass of its own",
+        )),
+        _ => Err(("does not return a colour", "return floats at `@location(0)`")),
+    }
 }

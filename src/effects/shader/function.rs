@@ -1,29 +1,42 @@
 //! A per-pixel function, which becomes a kernel like any other.
 
-use naga::{AddressSpace, Function, Handle, Scalar, TypeInner, VectorSize};
+use naga::{Function, Handle, Scalar, TypeInner, VectorSize};
 
 use super::file::ShaderFile;
-use super::settings::Spaces;
-use super::uniforms;
+use super::settings::Request;
+use super::spaces::Spaces;
+use super::{adapt, uniforms};
 use crate::diagnostic::Diagnostic;
-use crate::effects::effect::Problems;
 use crate::effects::prelude::*;
+use crate::effects::space::Space;
 use crate::shader::{ANYWHERE, without_directives};
 use crate::text;
 
-pub const COLOR: TypeInner = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
+const COLOR: TypeInner = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
 const PIXEL: TypeInner = TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::I32 };
 
-pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inputs: usize, spaces: Spaces) -> Prepared {
-    let module = &file.module;
+/// How many textures a function takes the pixel of.
+pub fn colors_taken(file: &ShaderFile, handle: Handle<Function>) -> usize {
+    file.module.functions[handle]
+        .arguments
+        .iter()
+        .take_while(|argument| file.module.types[argument.ty].inner == COLOR)
+        .count()
+}
+
+/// A recipe that is of use only if no problem is an error.
+pub fn recipe(
+    file: &ShaderFile,
+    handle: Handle<Function>,
+    request: &Request,
+    problems: &mut Vec<Diagnostic>,
+) -> Recipe {
+    let (module, inputs) = (&file.module, request.reads.len().max(1));
     let function = &module.functions[handle];
     let name = function.name.as_deref().unwrap_or_default();
-    let mut problems = Vec::new();
-    let resources = uniforms::bind(file, &[function], &[&file.info[handle]], params, &mut problems);
-    for (handle, _) in file
-        .bound_globals(&[&file.info[handle]])
-        .into_iter()
-        .filter(|(_, global)| global.space != AddressSpace::Uniform)
+    let uniforms = uniforms::bind(file, &[function], &[&file.info[handle]], request, problems);
+    for (handle, _) in
+        file.bound_globals(&[&file.info[handle]]).into_iter().filter(|(_, global)| !uniforms::is_uniform(global))
     {
         problems.push(file.cannot_bind(
             handle,
@@ -40,7 +53,7 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
     }
 
     let takes: Vec<&TypeInner> = function.arguments.iter().map(|argument| &module.types[argument.ty].inner).collect();
-    let colors = takes.iter().take_while(|ty| ***ty == COLOR).count();
+    let colors = colors_taken(file, handle);
     let returns_color = function.result.as_ref().is_some_and(|result| module.types[result.ty].inner == COLOR);
     let takes_all_inputs = colors == inputs || colors == 0;
     if !returns_color || !takes_all_inputs || !matches!(takes[colors..], [] | [&PIXEL]) {
@@ -48,9 +61,6 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
         let message = format!("`{name}` does not fit a pass that reads {}", text::count(inputs, "texture"));
         let hint = format!("declare it as `fn {name}({wanted}pixel: vec2i) -> vec4f`; `pixel` may be left out");
         problems.push(Diagnostic::error(&file.at(module.functions.get_span(handle)), message, hint));
-    }
-    if !problems.is_empty() {
-        return Err(Problems(problems));
     }
 
     let declared: String = (0..inputs).map(|input| format!("color{input}: vec4f, ")).collect();
@@ -60,18 +70,21 @@ pub fn recipe(file: &ShaderFile, handle: Handle<Function>, params: &Params, inpu
         .collect();
     let adapter =
         format!("fn postfx_entry({declared}postfx_pixel: vec2i) -> vec4f {{ return {name}({}); }}", passed.join(", "));
-    let kernel = resources.into_iter().fold(
-        Kernel::foreign(format!("{}\n{adapter}", without_directives(&file.text))).entry("postfx_entry"),
-        |kernel, (name, resource)| kernel.bind(&name, resource),
-    );
-    let fetches = file.fetches.clone();
-    Ok(Recipe::new(move |graph, inputs| {
+    let source = format!("{}\n{adapter}", without_directives(&adapt::runnable(file, request, problems)));
+    let (kernel, fetches) = (Kernel::foreign(source).entry("postfx_entry"), file.fetches.clone());
+    let mut spaces = Spaces::of(request, problems);
+    let stored_reads = spaces.inputs.iter().map(|space| *space == Space::Data).collect();
+    spaces.inputs.resize(inputs, request.settings.space_of("", 0));
+    let recipe = Recipe::new(move |graph, inputs| {
         let inputs = spaces.convert(graph, inputs);
-        let result = spaces.result(graph, inputs[0]);
-        let draft =
-            inputs[1..].iter().fold(graph.per_pixel(kernel.clone(), inputs[0]), |draft, &other| draft.and(other));
+        let (result, size) = (spaces.result(graph, inputs[0]), graph[inputs[0]].size);
+        let kernel = uniforms
+            .resources(size, size)
+            .fold(kernel.clone(), |kernel, (name, resource)| kernel.bind(&name, resource));
+        let draft = inputs[1..].iter().fold(graph.per_pixel(kernel, inputs[0]), |draft, &other| draft.and(other));
         let draft = fetches.iter().fold(draft, |draft, (fetch, input)| draft.around(fetch, inputs[*input], ANYWHERE));
         let shaded = draft.costly().traits(result).add();
         graph.repair_and_count(shaded)
-    }))
+    });
+    Recipe { stored_reads, ..recipe }
 }

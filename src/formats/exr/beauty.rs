@@ -24,11 +24,14 @@ const BEAUTY: &[&str] = &[
     "final",
     "finalimage",
 ];
-/// Layers that hold measurements, even in channels named for colours.
-const DATA: &[&str] =
-    &["n", "p", "z", "uv", "normal", "normals", "position", "depth", "vector", "velocity", "motion", "motionvector"];
-/// The same in names that run their words together, as V-Ray's `VRayZDepth` does.
-const DATA_ENDINGS: &[&str] = &["depth", "normal", "normals", "velocity"];
+/// Layers that hold measurements, even in channels named for colours: the last words of their names, and the endings of
+/// names that run their words together, as V-Ray's `VRayZDepth` does.
+const DATA: &[(Content, &[&str], &[&str])] = &[
+    (Content::Geometry, &["p", "z", "pref", "pw", "pworld", "position"], &["depth", "worldposition", "objectposition"]),
+    (Content::Normals, &["n"], &["normal", "normals"]),
+    (Content::Data, &["uv", "vector", "motion", "motionvector"], &["velocity"]),
+    (Content::Mask, &["alpha"], &["mask", "matte"]),
+];
 /// Layers that number objects or materials, without the spaces and underscores in their names.
 const IDS: &[&str] =
     &["id", "objectid", "materialid", "instanceid", "primid", "indexob", "indexma", "objectindex", "materialindex"];
@@ -38,15 +41,28 @@ const PASSES: &[&str] =
 
 /// Whether a layer holds no colour, by its name or by those of its channels.
 pub fn is_data(layer: &Layer) -> bool {
-    !layer.has_light() || holds_measurements(layer)
+    !layer.has_light() || data_content(layer).is_some()
 }
 
-/// Whether names say that a layer is data. A lone channel of an unknown name, such as a matte, is shown as grey.
-fn holds_measurements(layer: &Layer) -> bool {
+/// What its name says that a layer holds, if that is data.
+fn named_content(layer: &Layer) -> Option<Content> {
     let name = layer.last_part().to_lowercase();
-    let last_word = name.rsplit(['_', ' ']).next().filter(|word| word.len() > 1).unwrap_or(&name);
-    let is_so_named = DATA.contains(&last_word) || DATA_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    layer.is_part_of_data || is_so_named || is_id(&name) || !layer.has_light() && layer.has_axes()
+    let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+    let last_word = unnumbered.rsplit(['_', ' ']).next().filter(|word| word.len() > 1).unwrap_or(&name);
+    let fits = |(_, words, endings): &&(Content, &[&str], &[&str])| {
+        words.contains(&last_word) || endings.iter().any(|ending| unnumbered.ends_with(ending))
+    };
+    is_id(&name).then_some(Content::Id).or(DATA.iter().find(fits).map(|(content, ..)| *content))
+}
+
+/// What data a layer holds, by its name or by its channels'. A lone channel of an unknown name is shown as grey light.
+fn data_content(layer: &Layer) -> Option<Content> {
+    let by_channels = || match &layer.channels[..] {
+        [only] if only.name == "A" => Some(Content::Mask),
+        [only] if only.name == "Z" => Some(Content::Geometry),
+        _ => (!layer.has_light() && layer.has_axes()).then_some(Content::Data),
+    };
+    layer.content_of_whole.or(named_content(layer)).or_else(by_channels)
 }
 
 fn is_id(lower_case_name: &str) -> bool {
@@ -54,15 +70,40 @@ fn is_id(lower_case_name: &str) -> bool {
 }
 
 pub fn content(container: &Container, layer: &Layer) -> Content {
-    let name = layer.last_part().to_lowercase();
     let is_uint =
         |channel: &Channel| container.parts[channel.part].channels()[channel.index].sample_type == SampleType::U32;
-    match () {
-        () if is_id(&name) || is_data(layer) && layer.channels.iter().all(is_uint) => Content::Id,
-        () if !holds_measurements(layer) => Content::Color,
-        () if layer.channels.len() >= 3 && (name == "n" || name.contains("normal")) => Content::Normals,
-        () => Content::Data,
+    match data_content(layer) {
+        _ if is_data(layer) && layer.channels.iter().all(is_uint) => Content::Id,
+        Some(Content::Normals) if layer.channels.len() < 3 => Content::Data,
+        known => known.unwrap_or(Content::Color),
     }
+}
+
+/// One channel as a layer of its own.
+fn lone(layer: &Layer, channel: &Channel) -> Layer {
+    let named =
+        |prefix: &str| if prefix == TOP_LEVEL { channel.name.clone() } else { format!("{prefix}.{}", channel.name) };
+    let content_of_whole =
+        data_content(layer).filter(|_| named_content(layer).is_some() || layer.channels.len() > 1 && layer.has_axes());
+    Layer {
+        name: named(&layer.name),
+        stem: named(&layer.stem),
+        channels: vec![channel.clone()],
+        content_of_whole,
+        ..layer.clone()
+    }
+}
+
+/// Layers that hold every channel once: those that can be read whole, and a lone one for each channel that is left over.
+pub fn readable(layers: &[Layer]) -> Vec<Layer> {
+    let of_layer = |layer: &Layer| {
+        let roles = layer.roles().ok();
+        let is_left =
+            |channel: &&Channel| roles.as_ref().is_none_or(|roles| roles.channels().all(|(_, own)| own != *channel));
+        let left: Vec<Layer> = layer.channels.iter().filter(is_left).map(|channel| lone(layer, channel)).collect();
+        roles.map(|_| layer.clone()).into_iter().chain(left)
+    };
+    layers.iter().flat_map(of_layer).collect()
 }
 
 pub fn choose(container: &Container, layers: &[Layer], wanted: Option<&str>) -> Result<Layer> {
@@ -116,25 +157,8 @@ fn beauty(layers: &[Layer]) -> Option<&Layer> {
 
 /// Finds a layer, or failing that a lone channel, by its full name, else by its last parts.
 fn by_name(container: &Container, layers: &[Layer], wanted: &str) -> Result<Layer> {
-    let lone_channels: Vec<Layer> = layers
-        .iter()
-        .flat_map(|layer| {
-            layer.channels.iter().map(|channel| {
-                let name = if layer.name == TOP_LEVEL {
-                    channel.name.clone()
-                } else {
-                    format!("{}.{}", layer.name, channel.name)
-                };
-                Layer {
-                    stem: name.clone(),
-                    name,
-                    channels: vec![channel.clone()],
-                    is_part_of_data: holds_measurements(layer),
-                    ..layer.clone()
-                }
-            })
-        })
-        .collect();
+    let lone_channels: Vec<Layer> =
+        layers.iter().flat_map(|layer| layer.channels.iter().map(|channel| lone(layer, channel))).collect();
     let suffix = format!(".{}", wanted.to_lowercase());
     let ends_so = |name: &str| format!(".{}", name.to_lowercase()).ends_with(&suffix);
     let in_part_so_named = |layer: &Layer| {

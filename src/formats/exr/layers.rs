@@ -6,6 +6,7 @@ use exr::meta::attribute::AttributeValue;
 
 use super::attributes::decode;
 use super::container::{Container, Part};
+use crate::image::Content;
 use crate::{Error, Result, text};
 
 /// What the layer with no name of its own is called.
@@ -32,8 +33,8 @@ pub struct Layer {
     pub other_view: Option<String>,
     /// The name of the default view, if it is in that.
     pub default_view: Option<String>,
-    /// Whether it is a lone channel of a layer of data.
-    pub is_part_of_data: bool,
+    /// For a lone channel of a layer of data, what that layer holds.
+    pub content_of_whole: Option<Content>,
     /// Whether the name is only that of a part, whose channels are plain `R`, `G` and `B`.
     pub named_by_part: bool,
     pub channels: Vec<Channel>,
@@ -226,6 +227,6 @@ impl Naming {
         };
         let default_view = self.views.first().filter(|_| other_view.is_none()).cloned();
         let other_view = other_view.map(Into::into);
-        Layer { name, stem, other_view, default_view, is_part_of_data: false, named_by_part, channels: Vec::new() }
+        Layer { name, stem, other_view, default_view, content_of_whole: None, named_by_part, channels: Vec::new() }
     }
 }

@@ -60,7 +60,7 @@ impl Reader for Exr {
 
     fn layers(&self, source: &Arc<Source>) -> Result<Option<Vec<LayerName>>> {
         let name = |layer: layers::Layer| LayerName { name: layer.name, stem: layer.stem, view: layer.other_view };
-        Ok(Some(layers::of(&container::Container::open(source)?).into_iter().map(name).collect()))
+        Ok(Some(beauty::readable(&layers::of(&container::Container::open(source)?)).into_iter().map(name).collect()))
     }
 
     fn feed(&self, outlines: &[&Outline]) -> Result<Box<dyn Feed>> {

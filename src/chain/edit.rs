@@ -1,0 +1,50 @@
+//! Changes to a checked chain, for the commands that build on a user's.
+
+use super::passes::{Chain, Pass};
+use crate::effects::{Effect, Recipe, Role};
+
+impl Pass {
+    /// One for [`Chain::push`], which wires it.
+    pub(crate) fn last(name: &str, effect: &'static Effect, role: Role, recipe: Recipe) -> Self {
+        let (reads, writes) = (Vec::new(), String::new());
+        Self {
+            name: name.into(),
+            effect,
+            role,
+            recipe,
+            reads,
+            writes,
+            resolution: None,
+            format: None,
+            is_for_scenes_only: false,
+        }
+    }
+}
+
+impl Chain {
+    /// Adds a pass that reads the output, and makes its result the output.
+    pub(crate) fn push(&mut self, pass: Pass) {
+        let writes = format!("{}, then {}", self.output, pass.name);
+        self.passes.push(Pass { reads: vec![std::mem::replace(&mut self.output, writes.clone())], writes, ..pass });
+    }
+
+    /// Appends the passes of a straight chain that has no inputs of its own.
+    pub(crate) fn followed_by(mut self, next: Self) -> Self {
+        next.passes.into_iter().for_each(|pass| self.push(pass));
+        self
+    }
+
+    /// Takes a pass out. What read its result reads one of its inputs instead.
+    pub(crate) fn bypass(&mut self, pass: usize, read: usize) {
+        let Pass { writes, reads, .. } = self.passes.remove(pass);
+        let names = self.passes.iter_mut().flat_map(|pass| &mut pass.reads).chain([&mut self.output]);
+        names.filter(|name| **name == writes).for_each(|name| name.clone_from(&reads[read]));
+    }
+
+    /// Drops `[outputs]`, and the passes that the output does not need.
+    pub(crate) fn keep_only_output(&mut self) {
+        let needed: Vec<String> = self.lineage(&self.output).into_iter().map(Into::into).collect();
+        self.passes.retain(|pass| needed.contains(&pass.writes));
+        self.outputs.clear();
+    }
+}
