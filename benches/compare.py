@@ -12,6 +12,7 @@ import importlib.util
 import itertools
 import os
 import re
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -177,6 +178,25 @@ def shared_work(inputs: Inputs, postfx: str, runs: int) -> None:
         print(f"| {name} | {own:.0f} | {other:.0f} | {own / other:.2f} |")
 
 
+def movies(inputs: Inputs, postfx: str, frames: int, runs: int) -> None:
+    """A movie, beside postfx's part and ffmpeg's part of the same work, each run alone."""
+    apply = [postfx, "apply", str(inputs.shot(frames)[0].with_name("s.####.exr")), "-c", "dailies", "-o"]
+    print(f"\n| {frames} frames of dailies | ms | postfx alone | ffmpeg alone | Over their sum | Over the larger |")
+    print("| --- " * 6 + "|")
+    for movie, depth in (("out.mp4", 8), ("out.mov", 16)):
+        raw = ["--format", "raw", f"--set=encode.depth={depth}"]
+        with open("frames.raw", "wb") as file:
+            subprocess.run([*apply, "-", "-q", *raw], stdout=file, check=True)
+        told = subprocess.run([*apply, movie, "--verbose"], capture_output=True, text=True, check=True).stderr
+        words = shlex.split(told[told.index('"ffmpeg"') :].splitlines()[0])[:-1]
+        encode = [word.replace("pipe:0", "frames.raw") for word in words] + [movie]
+        commands = [[*apply, movie], [*apply, "-", *raw], encode]
+        turns = [[seconds(command) or sys.exit(f"{command} failed") for command in commands] for _ in range(runs)]
+        whole, ours, theirs = (statistics.median(column) * 1e3 for column in zip(*turns, strict=True))
+        ratios = f"{whole / (ours + theirs):.2f} | {whole / max(ours, theirs):.2f}"
+        print(f"| {movie} | {whole:.0f} | {ours:.0f} | {theirs:.0f} | {ratios} |")
+
+
 def limited_shots(inputs: Inputs, postfx: str) -> None:
     """Each shot runs on 64 threads with 1 GB of address space, and must give the bytes of a run with no limit."""
     shots = {
@@ -210,7 +230,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", choices=["cpu", "gpu", "auto"])
     parser.add_argument("--frames", type=int, default=24)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", default="", help="a regular expression for rows, or sizes, long, shared, limits")
+    parser.add_argument(
+        "--only", default="", help="a regular expression for rows, or sizes, long, shared, movies, limits"
+    )
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs between runs")
     options = parser.parse_args()
 
@@ -224,7 +246,7 @@ def main() -> None:
         os.chdir(folder)
         print("\n| Work | postfx, ms | Fastest peer, ms | Ratio (target) | Peak MB | File MB | Other peers, ms |")
         print("| --- " * 7 + "|")
-        groups = (rows.pictures, rows.conversions, rows.effects, rows.commands)
+        groups = (rows.pictures, rows.conversions, rows.effects, rows.delivery, rows.commands)
         every_row = itertools.chain(
             rows.headline(tools, inputs, options.frames),
             itertools.chain.from_iterable(group(tools, inputs) for group in groups),
@@ -238,6 +260,8 @@ def main() -> None:
             long_shots(inputs, postfx, options.runs)
         if re.search(options.only, "shared"):
             shared_work(inputs, postfx, options.runs)
+        if tools.ffmpegs and re.search(options.only, "movies"):
+            movies(inputs, postfx, options.frames, options.runs)
         if re.search(options.only, "limits") and shutil.which("prlimit") and Path(GNU_TIME).exists():
             limited_shots(inputs, postfx)
 

@@ -78,6 +78,7 @@ class Inputs:
             "8k": lambda: mosaic(load(self.get("4k.exr")), 7680, 4320),
             "tenth": lambda: np.ascontiguousarray(load(self.get("8k.exr"))[::10]),
             "4k_transparent": lambda: cut_out(load(self.get("4k.exr"))),
+            "1080_transparent": lambda: cut_out(frame()),
             "clean": lambda: denoised(frame()),
             "flat": flat_graphics,
             "64": lambda: np.concatenate([np.roll(frame()[..., :2], 7 * step, 1) for step in range(32)], axis=2),
@@ -91,14 +92,24 @@ class Inputs:
             pixels = pixels.clip(0, 1) ** (1 / 2.2)
         picture = oiio.ImageBuf(pixels)
         if stem == "layers":
-            picture.specmod().channelnames = oiio.ImageBuf(str(SAMPLES / "layers.exr")).spec().channelnames
+            spec = oiio.ImageBuf(str(SAMPLES / "layers.exr")).spec()
+            picture.specmod().channelnames, picture.specmod().extra_attribs = spec.channelnames, spec.extra_attribs
         if stem == "64":
             picture.specmod().channelnames = ["R", "G", "B", *(f"aov{index}.Y" for index in range(61))]
         if path.suffix == ".exr":
             picture.specmod().attribute("compression", stem if stem in ("piz", "dwaa", "none") else "zip")
         kind = "float" if stem == "float" or path.suffix == ".hdr" else "half" if path.suffix == ".exr" else "uint8"
-        if not picture.write(str(path), kind):
+        picture.set_write_format(spec.channelformats if stem == "layers" else kind)
+        if not picture.write(str(path)):
             raise RuntimeError(picture.geterror())
+
+    def grade(self) -> Path:
+        path = self.folder / "grade.cc"
+        path.write_text(
+            "<ColorCorrection id='a'><SOPNode><Slope>1.1 1 0.9</Slope><Offset>0.01 0 0</Offset>"
+            "<Power>1 1.05 1.1</Power></SOPNode><SatNode><Saturation>0.8</Saturation></SatNode></ColorCorrection>"
+        )
+        return path
 
     def table(self) -> Path:
         """A 33-point 3D LUT."""

@@ -177,6 +177,36 @@ def effects(tools: Tools, inputs: Inputs) -> Iterator[Row]:
         yield Row(f"effect {effect}", ["apply", path, "-c", f"{effect}.toml", "-o", "out.png"], peers, 2, "out.png")
 
 
+def delivery(tools: Tools, inputs: Inputs) -> Iterator[Row]:
+    for size, front in (("1080", "1080_transparent.exr"), ("4k", "4k_transparent.exr")):
+        path, front_path, grade = str(inputs.get(f"{size}.exr")), str(inputs.get(front)), str(inputs.grade())
+        box, log = ("400x200+100+50", "crop box=100,50,400,200"), ["lin_rec709", "ACEScct"]
+        cases = {
+            "over": ([front_path, f"--set=inputs.b.file={path}", "-pover reads=scene,b"], [front_path, path, "--over"]),
+            "crop": ([path, "-p", box[1]], [path, "--cut", box[0]]),
+            "pad": ([path, "-ppad size=4096x2304"], [path, "--cut", "4096x2304-128-72"]),
+            "text": ([path, "-ptext text={stem}"], [path, "--text:x=40:y=1040:size=38", size]),
+            "cdl": (
+                [path, f"-pcdl file={grade} space=ACEScct"],
+                [path, "--colorconvert", *log, "--ociofiletransform", grade, "--colorconvert", *log[::-1]],
+            ),
+            "mask": (
+                [path, f"--set=inputs.m.file={front_path}", "-pexposure ev=1 mask=m"],
+                [path, "--ch", "R,G,B", front_path, "--ch", "A,A,A", "--addc", "1", "--mul"],
+            ),
+        }
+        for name, (ours, theirs) in cases.items():
+            peers = oiiotool_peer(tools, *theirs, "--ch", "R,G,B", *TO_SRGB, *FAST_PNG, "-o", "out.png")
+            yield Row(f"delivery: {name}, {size}", ["apply", *ours, "-o", "out.png"], peers, 3, "out.png")
+    layers = str(inputs.get("layers.exr"))
+    matte = ["apply", layers, "--set=inputs.m.matte=*", "-pexposure ev=1 mask=m", "-o", "out.png"]
+    # No peer reads a Cryptomatte, so this one only multiplies by the first rank.
+    ranks = ",".join(["ViewLayer.CryptoObject00.g"] * 3)
+    product = [layers, "--dup", "--ch", BEAUTY, "--swap", "--ch", ranks, "--addc", "1", "--mul"]
+    peers = oiiotool_peer(tools, *product, *TO_SRGB, *FAST_PNG, "-o", "out.png")
+    yield Row("delivery: Cryptomatte, 1080", matte, peers, 3, "out.png")
+
+
 def commands(tools: Tools, inputs: Inputs) -> Iterator[Row]:
     path = str(inputs.get("1080.exr"))
     yield Row("check", ["check", "bloom_aces_fxaa"])

@@ -47,6 +47,7 @@ effect exposure "$whole" 'exposure ev=2 | tonemap'
 effect auto_exposure "$whole" 'exposure ev=-3 | auto_exposure | tonemap' 'exposure ev=-3 | tonemap'
 effect white_balance "$whole" 'white_balance kelvin=14000 | tonemap'
 effect grade "$whole" 'grade slope=[1.3,1.1,0.9] contrast=1.3 saturation=0.5 | tonemap'
+effect cdl "$whole" "cdl file='$PWD/tests/cases/show.ccc' id='sh005' | tonemap"
 effect tonemap "$whole" "tonemap operator='agx'" copy
 effect ocio "$whole" ocio copy
 effect lut "$whole" "tonemap | lut file='warm.cube'"
@@ -60,6 +61,7 @@ effect threshold "$whole" 'threshold | tonemap'
 effect downsample "$close" 'downsample | tonemap'
 effect upsample "$close" 'downsample | upsample | tonemap' 'downsample | tonemap'
 effect add "$whole" "threshold | blur sigma=10 | add reads=['scene','blur'] amount=0.2 | tonemap"
+effect multiply "$whole" "tonemap name='t' | multiply reads=['t','t']"
 effect mix "$whole" "blur sigma=10 | mix reads=['scene','blur'] | tonemap"
 effect vignette "$whole" 'vignette strength=0.9 | tonemap'
 effect chromatic_aberration "$corner" 'chromatic_aberration strength=0.006 | tonemap'
@@ -67,5 +69,11 @@ effect grain "$close" 'tonemap | grain strength=0.3'
 effect resize "$whole" "resize fit='96x96' | tonemap"
 effect crop "$whole" "tonemap | crop box=[420,180,320,180]"
 effect pad "$whole" "tonemap | crop aspect=2.39 | pad aspect='16:9'"
+effect text "$whole" "tonemap | text text='{name}_{timecode}' size=0.1"
 effect shader "$whole" "shader file='lines.wgsl' | tonemap"
+shot=samples/shot
+"$postfx" sheet $shot/sh010.1004.exr --set inputs.plate.file=$shot/plate.0004.jpg -p tonemap -p 'over reads=tonemap,plate' \
+    -p 'mix reads=tonemap,over' --vary mix.amount=0,1 -o docs/effects/over.jpg --quiet
+sed -n '/^# comp.toml/,/^```/p' docs/delivery.md | sed "\$d; s|samples/|$PWD/samples/|" >"$work/comp.toml"
+"$postfx" sheet "$shot/sh010.####.exr" --frames 1001-1008x2 --chain "$work/comp.toml" -o docs/delivery.jpg --quiet
 "$postfx" effects --markdown >docs/effects.md

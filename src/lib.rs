@@ -42,6 +42,7 @@ mod formats;
 mod gpu;
 mod graph;
 mod image;
+mod lettering;
 mod memory;
 mod named;
 mod params;

@@ -165,6 +165,19 @@ pub fn frame_in_name(path: &Path) -> Option<i64> {
     frames_in_names(&[path.into()])[0].1
 }
 
+/// The name of an input without its folder and its extension.
+pub fn stem(input: &Path) -> &std::ffi::OsStr {
+    if input == Path::new("-") { "stdin".as_ref() } else { input.file_stem().unwrap_or_default() }
+}
+
+pub fn with_stem(template: &Path, input: &Path) -> PathBuf {
+    filled(template, "{stem}", stem(input))
+}
+
+pub fn filled(template: &Path, mark: &str, with: &std::ffi::OsStr) -> PathBuf {
+    Vec::from_path_lossy(template).replace(mark, Vec::from_os_str_lossy(with)).into_path_buf_lossy()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

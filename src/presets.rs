@@ -12,6 +12,7 @@ const FILES: &[(&str, &str)] = embedded![
     "blur_study.toml",
     "blur_study.wgsl",
     "cinematic.toml",
+    "dailies.toml",
     "depth_fog.toml",
     "depth_fog.wgsl",
     "filmic.toml",
@@ -21,6 +22,7 @@ const FILES: &[(&str, &str)] = embedded![
     "reinhard.toml",
     "review.toml",
     "thumbnail.toml",
+    "ultrahdr.toml",
 ];
 
 /// The name of each built-in chain, and the first line of its comment.

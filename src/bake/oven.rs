@@ -63,7 +63,15 @@ impl Oven {
         let frame = Frame { number, ..Image::from_rgba(size, &pixels, self.space)?.into() };
         // A float TIFF, unlike an EXR, leaves the signal's primaries to `[encode]`.
         let encode = Encode { depth: Some(32), background: None, quality: None, ..self.chain().encode };
-        let sink = Sink { texture: texture.into(), file: Some(FileFormat::Tiff), encode, layer: 0, is_dump: false };
+        let sink = Sink {
+            texture: texture.into(),
+            file: Some(FileFormat::Tiff),
+            encode,
+            gain_map: None,
+            needs_alpha: false,
+            layer: 0,
+            is_dump: false,
+        };
         let image = self.processor.render(&frame, &[sink], &Metering::default())?.rendered.swap_remove(0).image;
         Ok((image.size() == size)
             .then(|| image.to_rgba().into_iter().take(colors.len()).map(|[r, g, b, _]| [r, g, b]).collect()))

@@ -144,9 +144,12 @@ impl<'a> Making<'a> {
         let file_rules: Vec<_> = frame.files.iter().map(|file| chain.config()?.file_rule(file.path())).collect();
         let told_by_config: BTreeSet<_> =
             inputs.iter().filter_map(|input| Some((input.config_digest?, input.space_name()))).collect();
+        let mattes: BTreeSet<_> = inputs.iter().filter_map(|input| input.matte_digest).collect();
+        let captions: Vec<_> =
+            chain.passes.iter().filter_map(|pass| pass.recipe.caption.as_ref()?.text(&frame.facts()).ok()).collect();
         let ReadOptions { layer, space, alpha, .. } = &options.read;
         let shared = format!(
-            "{} {:x} {digests:x?} {file_rules:?} {told_by_config:x?} {:?} {layer:?} {space:?} {alpha:?} {} {} {}",
+            "{} {:x} {digests:x?} {file_rules:?} {told_by_config:x?} {mattes:x?} {captions:?} {:?} {layer:?} {space:?} {alpha:?} {} {} {}",
             env!("CARGO_PKG_VERSION"),
             chain.digest,
             plan.consulted.iter().collect::<BTreeSet<_>>(),
@@ -233,8 +236,7 @@ impl<'a> Making<'a> {
 
 /// The exposures among `evs` that are a sink's, by their passes.
 fn evs_of(frame: &Frame, sink: &Sink, evs: &[(MeterId, f64)]) -> Vec<(String, f64)> {
-    let subject =
-        Subject { layer: frame.bindings[sink.layer].layer.clone(), is_flattened: sink.encode.flattens(sink.format()) };
+    let subject = Subject { layer: frame.bindings[sink.layer].layer.clone(), is_flattened: sink.flattens_first() };
     evs.iter().filter(|(id, _)| id.subject == subject).map(|(id, ev)| (id.pass.clone(), *ev)).collect()
 }
 

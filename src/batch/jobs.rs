@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::inputs::{self, InputFile};
-use super::outputs::{self, Template, file_names, filled, with_stem};
+use super::outputs::{self, Template, file_names};
 use super::request::Request;
 use crate::chain::{Chain, Sink};
 use crate::files::{check_writable, is_pipe, refuse_harm};
 use crate::formats::ImageFile;
 use crate::image::FileFormat;
+use crate::pattern::{filled, with_stem};
 use crate::processor::Processor;
 use crate::source::{EVERY_LAYER, Frame, every_layer};
 use crate::{Error, Result};
@@ -145,7 +146,7 @@ impl Batch {
     fn read(&self, chain: &Chain) -> impl Iterator<Item = PathBuf> {
         let inputs = self.shot.iter().chain(self.jobs.iter().map(|job| &job.input));
         inputs
-            .flat_map(|input| [input.path.clone()].into_iter().chain(chain.input_paths(input.frame)))
+            .flat_map(|input| [input.path.clone()].into_iter().chain(chain.input_paths(&input.path, input.frame)))
             .chain(chain.files())
     }
 

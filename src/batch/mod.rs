@@ -13,6 +13,7 @@ mod stream;
 mod throttle;
 
 pub use inputs::files_of;
+pub(crate) use inputs::{InputFile, find};
 pub use jobs::Batch;
 pub use request::Request;
 pub use selection::{FrameSet, Shard};

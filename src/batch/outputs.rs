@@ -9,7 +9,7 @@ use super::request::Request;
 use crate::chain::{Chain, Sink};
 use crate::files::{is_discarded, is_pipe, is_stream};
 use crate::image::FileFormat;
-use crate::pattern::Pattern;
+use crate::pattern::{Pattern, with_stem};
 use crate::{Error, Result, text};
 
 /// One output of a request, for all frames.
@@ -17,7 +17,7 @@ use crate::{Error, Result, text};
 pub struct Template {
     pub path: PathBuf,
     pub sink: Sink,
-    /// Whether all frames go down it in order.
+    /// Whether all frames go down it in order, as they do into a movie.
     pub is_stream: bool,
 }
 
@@ -48,7 +48,17 @@ pub fn templates(request: &Request, chain: &Chain) -> Result<Vec<Template>> {
         let given = request.format.filter(|_| request.outputs.len() == 1 || FileFormat::for_path(&path).is_err());
         let format = given.map_or_else(|| FileFormat::for_output(&path), Ok)?;
         let sink = chain.sink(name.as_deref(), Some(format)).map_err(|error| error.in_file(&path))?;
-        Ok(Template { path, sink, is_stream })
+        if format.is_movie() && request.shard.is_some() {
+            return Err(Error::new("a shard cannot make a movie")
+                .hint("write frames, and make the movie of them afterwards")
+                .in_file(&path));
+        }
+        let is_named_per_frame = Pattern::parse(&path).is_some()
+            || ["{stem}", "{layer}"].iter().any(|mark| path.to_string_lossy().contains(mark));
+        if format.is_movie() && is_named_per_frame {
+            return Err(Error::new("a movie is one file for all frames").hint("give it a plain name").in_file(&path));
+        }
+        Ok(Template { path, sink, is_stream: is_stream || format.is_movie() })
     };
     let templates: Vec<_> = request.outputs.iter().map(template).collect::<Result<_>>()?;
     if templates.is_empty() { Err(Error::new("no output was asked for").hint("name one")) } else { Ok(templates) }
@@ -82,12 +92,4 @@ pub fn file_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
         safe.push(text::unused(&own, |name| safe.iter().any(|known| known.eq_ignore_ascii_case(name))));
     }
     safe
-}
-
-pub fn with_stem(template: &Path, input: &Path) -> PathBuf {
-    filled(template, "{stem}", if is_pipe(input) { "stdin".as_ref() } else { input.file_stem().unwrap_or_default() })
-}
-
-pub fn filled(template: &Path, mark: &str, with: &std::ffi::OsStr) -> PathBuf {
-    Vec::from_path_lossy(template).replace(mark, Vec::from_os_str_lossy(with)).into_path_buf_lossy()
 }

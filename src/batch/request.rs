@@ -23,7 +23,7 @@ pub struct Request {
     pub frames: Option<FrameSet>,
     /// Only this share of those.
     pub shard: Option<Shard>,
-    /// The frames in a second, if not the usual 24.
+    /// The frames in a second, if not an EXR's own or else 24.
     pub fps: Option<f64>,
     /// Skips a frame whose output is whole and was made from the same things.
     pub resume: bool,

@@ -1,13 +1,14 @@
 //! What the workers of a run share.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use super::exposure::ShotMeter;
 use super::jobs::Batch;
+use super::outputs::Template;
 use super::stream::FrameStream;
 use crate::files::refuse_harm;
 use crate::memory::MemoryBudget;
@@ -44,9 +45,9 @@ struct FirstPlan {
 
 impl<'a> Run<'a> {
     pub fn new(batch: &'a Batch, processor: &'a Processor, stop: &'a AtomicBool) -> Result<Self> {
-        let open = |path: &Path| FrameStream::open(path, batch.jobs.len(), batch.request.missing);
-        let streams =
-            batch.templates.iter().map(|template| template.is_stream.then(|| open(&template.path)).transpose());
+        let open =
+            |own: &Template| FrameStream::open(&own.path, own.sink.format(), batch.jobs.len(), batch.request.missing);
+        let streams = batch.templates.iter().map(|template| template.is_stream.then(|| open(template)).transpose());
         Ok(Self {
             batch,
             processor,
@@ -107,8 +108,9 @@ impl<'a> Run<'a> {
     pub fn report(self, files: Vec<FileReport>) -> Result<RunReport> {
         // A frame that failed may have opened files too, and the caller has yet to write its own.
         let _ = self.spare_opened_files();
+        let is_complete = !self.is_stopped();
         self.refusal.into_inner().map_or(Ok(()), Err)?;
-        self.streams.into_iter().flatten().try_for_each(FrameStream::close)?;
+        self.streams.into_iter().flatten().try_for_each(|stream| stream.close(is_complete))?;
         let mut evs = files.iter().filter_map(|file| file.ev);
         let ev = evs.next().filter(|first| evs.all(|other| other == *first));
         let mut report = RunReport {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::files::Stream;
-use crate::formats::{Encoded, Stamp, Writing};
+use crate::formats::{Encoded, Movie, Stamp, Writing};
 use crate::image::FileFormat;
 use crate::pixels::Layout;
 use crate::turns::{Turn, Turns};
@@ -42,8 +42,13 @@ pub struct FrameStream {
     output: Mutex<Output>,
 }
 
+enum Outlet {
+    Stream(Stream),
+    Movie(Movie),
+}
+
 struct Output {
-    file: Stream,
+    file: Outlet,
     /// What is written for a missing frame.
     stand_in: Option<Encoded>,
     /// How many frames went missing before there was a stand-in.
@@ -57,14 +62,19 @@ pub struct Slot<'a> {
 }
 
 impl FrameStream {
-    pub fn open(path: &Path, frames: usize, missing: Missing) -> Result<Self> {
+    pub fn open(path: &Path, format: FileFormat, frames: usize, missing: Missing) -> Result<Self> {
+        let file = if format.is_movie() {
+            Outlet::Movie(Movie::open(path, format)?)
+        } else {
+            Outlet::Stream(Stream::open(path)?)
+        };
         Ok(Self {
             turns: Turns::default(),
             missing,
             layout: OnceLock::new(),
             is_one_frame: frames == 1,
             ending: OnceLock::new(),
-            output: Mutex::new(Output { file: Stream::open(path)?, stand_in: None, owed: 0 }),
+            output: Mutex::new(Output { file, stand_in: None, owed: 0 }),
         })
     }
 
@@ -77,16 +87,23 @@ impl FrameStream {
         self.ending.get().is_some()
     }
 
-    /// Fails if any of the data was not accepted.
-    pub fn close(self) -> Result<()> {
-        self.ending.into_inner().transpose()?;
-        self.output.into_inner().unwrap_or_else(PoisonError::into_inner).file.close()
+    /// Fails if any of the data was not accepted. A movie appears only if the run `is_complete`.
+    pub fn close(self, is_complete: bool) -> Result<()> {
+        let was_ended = self.ending.into_inner().transpose()?.is_some();
+        match self.output.into_inner().unwrap_or_else(PoisonError::into_inner).file {
+            Outlet::Stream(stream) => stream.close(),
+            Outlet::Movie(movie) if is_complete && !was_ended => movie.close(),
+            Outlet::Movie(_) => Ok(()),
+        }
     }
 
-    fn send(&self, file: &mut Stream, frame: &mut Encoded) -> Result<()> {
+    fn send(&self, file: &mut Outlet, frame: &mut Encoded) -> Result<()> {
         if !self.has_ended() {
-            let sent = file.write(|to| frame.write_to(to));
-            if sent.is_err() || file.is_reader_gone {
+            let (sent, is_reader_gone) = match file {
+                Outlet::Stream(stream) => (stream.write(|to| frame.write_to(to)), stream.is_reader_gone),
+                Outlet::Movie(movie) => (movie.write(frame), false),
+            };
+            if sent.is_err() || is_reader_gone {
                 self.ending.get_or_init(|| sent);
             }
         }
@@ -98,7 +115,7 @@ impl FrameStream {
         let has_alpha = !image.opaque || source_has_alpha && !self.is_one_frame;
         let own = Layout { channels: 3 + usize::from(has_alpha), ..image.pixels.layout() };
         let first = *self.layout.get_or_init(|| own);
-        let is_raw = matches!(format, FileFormat::RawRgb | FileFormat::RawRgba);
+        let is_raw = matches!(format, FileFormat::RawRgb | FileFormat::RawRgba) || format.is_movie();
         let difference = match () {
             () if is_raw && own.size != first.size => "size",
             () if own.sample != first.sample => "depth",
@@ -122,6 +139,11 @@ impl Slot<'_> {
         let mut encoded = frame.encode()?;
         before_waiting();
         let Output { file, stand_in, owed } = &mut *self.output();
+        if let Outlet::Movie(movie) = file
+            && let Err(error) = movie.start(&frame)
+        {
+            stream.ending.get_or_init(|| Err(error));
+        }
         if stream.missing == Missing::Black && stand_in.is_none() {
             *stand_in = Some(
                 Writing { image: &frame.image.blackened()?, other_views: &[], stamp: Stamp(0), ..frame }.encode()?,

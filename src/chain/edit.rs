@@ -14,6 +14,7 @@ impl Pass {
             recipe,
             reads,
             writes,
+            mask: None,
             resolution: None,
             format: None,
             is_for_scenes_only: false,

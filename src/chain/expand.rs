@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::passes::{Chain, Pass};
+use super::passes::{Chain, Mask, Pass};
 use super::sink::{Sink, View, Wiring};
-use crate::Result;
 use crate::color::ColorSpace;
 use crate::effects::{Role, decoded};
 use crate::graph::{Destination, Graph, InputSpec, Label, Tex};
 use crate::image::{Content, FileFormat};
 use crate::pixels::Size;
 use crate::plan::Plan;
+use crate::{Error, Result};
 
 impl Chain {
     pub(crate) fn plan(&self, wiring: &Wiring, fuses: bool, max_pixels: u64) -> Result<Plan> {
@@ -24,21 +24,32 @@ impl Chain {
     pub(crate) fn graph(&self, wiring: &Wiring, max_pixels: u64) -> Result<Graph> {
         let Wiring { inputs, bindings, sinks } = wiring;
         let mut graph = Graph::new(inputs, self.wraps.unwrap_or(inputs[0].1.wraps));
-        let destination =
-            |(index, sink): (usize, &Sink)| Destination { sink: index, file: sink.format(), encode: sink.encode };
+        let destination = |(index, sink): (usize, &Sink)| Destination {
+            sink: index,
+            file: sink.format(),
+            encode: sink.encode,
+            flattens_first: sink.flattens_first(),
+        };
         let dumps = sinks.iter().enumerate().filter(|(_, sink)| sink.is_dump);
         let mut dumps: HashMap<&str, Destination> = dumps.map(|dump| (&*dump.1.texture, destination(dump))).collect();
         for (index, sink) in sinks.iter().enumerate().filter(|(_, sink)| !sink.is_dump) {
             let binding = &bindings[sink.layer];
             for view in binding.views.iter().take(if sink.takes_all_views() { usize::MAX } else { 1 }) {
-                graph.begin_branch(destination((index, sink)), view.source, binding.layer.clone());
                 let source = &inputs[view.source].1;
                 // When every layer is processed, a look that is meant for light is not put on data.
                 let only_frames = binding.layer.is_some() && source.content != Content::Color;
-                let textures = HashMap::new();
-                Expansion { chain: self, graph: &mut graph, sink, view, source, only_frames, textures, max_pixels }
-                    .run(&mut dumps)?;
-                graph.end_branch();
+                let mut branch = |graph: &mut Graph, sink: &Sink| {
+                    graph.begin_branch(destination((index, sink)), view.source, binding.layer.clone());
+                    let textures = HashMap::new();
+                    Expansion { chain: self, graph, sink, view, source, only_frames, textures, max_pixels }
+                        .run(&mut dumps)?;
+                    graph.end_branch();
+                    Ok::<_, Error>(graph.signal())
+                };
+                let signal = branch(&mut graph, sink)?;
+                if let Some(rendition) = sink.hdr_rendition(signal)?.filter(|_| !only_frames) {
+                    branch(&mut graph, &rendition)?;
+                }
             }
         }
         Ok(graph)
@@ -96,11 +107,19 @@ impl<'a> Expansion<'a, '_> {
         let size = pass.resolution.map(|share| scaled(self.source.size, share));
         let is_skipped = pass.is_skipped(self.source.is_finished);
         let label = Label { name: pass.name.clone(), effect: pass.effect.name };
-        let tex = (self.graph.expand(label, pass.format, |graph| {
-            if is_skipped { Ok(reads[0]) } else { pass.recipe.expand(graph, &reads, size) }
-        }))
-        .and_then(|tex| self.graph[tex].size.within(self.max_pixels).map(|_| tex))
-        .map_err(|error| error.context(format_args!("pass `{}`", pass.name)))?;
+        let expand = |graph: &mut Graph| match (pass.mask, reads.split_last()) {
+            _ if is_skipped => Ok(reads[0]),
+            (Some(Mask { is_inverted }), Some((&mask, reads))) => {
+                let result = pass.recipe.expand(graph, reads, size)?;
+                graph.masked(reads[pass.recipe.unmasked_read.min(reads.len() - 1)], result, mask, is_inverted)
+            }
+            _ => pass.recipe.expand(graph, &reads, size),
+        };
+        let tex = self
+            .graph
+            .expand(label, pass.format, expand)
+            .and_then(|tex| self.graph[tex].size.within(self.max_pixels).map(|_| tex))
+            .map_err(|error| error.context(format_args!("pass `{}`", pass.name)))?;
         self.graph.name(tex, &pass.writes);
         Ok(tex)
     }
@@ -129,7 +148,7 @@ impl<'a> Expansion<'a, '_> {
                 let is_copy =
                     name == sink.texture && sink.file == Some(FileFormat::Exr) && sink.encode.primaries.is_none();
                 let stored = Tex(view.source);
-                let source = if sink.encode.flattens(sink.format()) { self.graph.flattened(stored) } else { stored };
+                let source = if sink.flattens_first() { self.graph.flattened(stored) } else { stored };
                 if is_copy { source } else { decoded(self.graph, source)? }
             }
         };
@@ -140,7 +159,7 @@ impl<'a> Expansion<'a, '_> {
     /// Flattening straight alpha would change the numbers, so that is left until the end.
     fn stored_source(&mut self) -> Tex {
         let stored = Tex(self.view.source);
-        let flattens = self.sink.encode.flattens(self.sink.format()) && !self.graph[stored].color.straight;
+        let flattens = self.sink.flattens_first() && !self.graph[stored].color.straight;
         if flattens { self.graph.flattened(stored) } else { stored }
     }
 }

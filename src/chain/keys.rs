@@ -65,6 +65,11 @@ params! {
         /// Makes its result a real texture of this format, which really quantises. The textures inside `bloom` and
         /// `blur` get it too.
         pub format: Option<Format> = Kind::choice::<Format>().optional(),
+        /// The texture that says how much of the pass each pixel gets: its one channel, or else its alpha. An input with
+        /// neither counts by the mean of its colours.
+        pub mask: Option<String> = Text.optional(),
+        /// Applies the pass where the mask is not.
+        pub mask_invert: bool = Flag.or("false"),
         /// With `scene`, it passes its first input on if the source is a finished picture: an SDR signal such as
         /// sRGB, or an EXR tagged as display light. It does so for data too.
         pub when: When = Kind::choice::<When>().or("always"),
@@ -75,8 +80,13 @@ params! {
     pub struct InputKeys {
         /// An EXR layer or channel, by its full name or an unambiguous last part.
         pub layer: Option<String> = Text.optional(),
-        /// Another file, or a frame pattern. By default, the input itself.
+        /// Another file, a frame pattern, or a name holding `{stem}`. By default, the input itself.
         pub file: Option<FileName> = Text.optional(),
+        /// What is added to the frame's number for that pattern.
+        pub offset: i32 = Integer(-1e9, 1e9).or("0"),
+        /// The matte of these objects in a Cryptomatte, separated by commas. `*` and `?` are wildcards, and `layer`
+        /// picks among several Cryptomattes.
+        pub matte: Option<Vec<Located<String>>> = Names.optional(),
         /// Overrides the colour space that the file states. `data` is never decoded, converted or premultiplied.
         pub space: Option<InputSpace> = Choice(|| ColorSpace::NAMED.iter().map(|entry| entry.0).chain(["data"]).collect()).optional(),
     }
@@ -101,8 +111,8 @@ params! {
         /// Bits in a sample: 8 or 16 for PNG and raw video, 16 or 32 for EXR, any of them for TIFF. By default it
         /// follows the input, and is 16 for `pq` and `hlg`.
         pub depth: Option<u8> = Integer(8.0, 32.0).optional(),
-        /// With `false`, the picture is laid over black, as in a JPEG. By default that is done only to a shot piped
-        /// as PNG.
+        /// With `false`, the picture is laid over black, as in a JPEG. By default that is done only to a movie, and
+        /// to a shot piped as PNG.
         pub alpha: Option<bool> = Flag.optional(),
         /// Lays the transparent result over this colour, as a browser would lay the PNG over it.
         pub background: Option<[f64; 3]> = HexColor.optional(),
@@ -111,10 +121,13 @@ params! {
         pub white_nits: f64 = Number(1.0, 10000.0).or("100"),
         /// Adds noise of under one code to 8-bit output, against banding.
         pub dither: bool = Flag.or("false"),
-        /// `fast` or `small` for PNG, TIFF and ZIP EXR; the others are EXR's codecs.
+        /// `fast` or `small` for PNG, TIFF, H.264 and ZIP EXR; the others are EXR's codecs.
         pub compression: Compression = Kind::choice::<Compression>().or("fast"),
-        /// For JPEG: 90 unless given. WebP is lossless, and takes only 100.
+        /// For JPEG and H.264: 90 unless given. WebP is lossless, and takes only 100.
         pub quality: Option<u8> = Integer(1.0, 100.0).optional(),
+        /// For JPEG, the texture that holds the HDR rendition, which goes into a gain map. It is made as for PQ, so it
+        /// may be the output of an `aces2` tone map itself.
+        pub gain_map: Option<String> = Text.optional(),
         /// Whether an EXR output keeps the other layers of an EXR input.
         pub layers: Layers = Kind::choice::<Layers>().or("keep"),
     }
@@ -133,6 +146,7 @@ impl From<EncodeKeys> for Encode {
             compression,
             quality,
             layers,
+            ..
         } = keys;
         let keep_layers = layers == Layers::Keep;
         Self { transfer, primaries, depth, alpha, background, white_nits, dither, compression, quality, keep_layers }

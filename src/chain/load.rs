@@ -57,7 +57,7 @@ impl Chain {
     /// The chain with no passes, which only converts. Overrides may set `encode` keys.
     pub fn conversion(overrides: &[Override]) -> Result<Self, InvalidChain> {
         let chain = parse::chain("", &Location::of("conversion", "", None), overrides, false)?;
-        Ok(Self { name: "conversion".into(), ..chain })
+        Ok(Self { name: if chain.passes.is_empty() { "conversion" } else { "--pass" }.into(), ..chain })
     }
 }
 

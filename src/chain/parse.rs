@@ -1,15 +1,16 @@
 //! Checks each table of the document. A pass with a fault still takes part in the checks of the graph.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::draft::Draft;
 use super::keys::{Edges, EncodeKeys, InputKeys, OutputKeys, PassKeys, TopKeys, When};
-use super::passes::{Input, NamedOutput, Pass};
+use super::passes::{Input, Mask, NamedOutput, Pass};
 use super::wiring::{self, Wires};
 use super::{Chain, InvalidChain, Override, document, lint};
 use crate::color::Config;
 use crate::diagnostic::{Diagnostic, Located, Location};
+use crate::effects::Role;
 use crate::params::{Entry, Params, Value};
 use crate::pattern::Pattern;
 use crate::{effects, text};
@@ -92,7 +93,10 @@ fn check(
         .zip(document::pass_names(&document.value))
         .map(|(table, name)| pass(name, table, problems))
         .collect();
-    let wires = wiring::connect(&top, input_tables, outputs.iter().map(|output| &output.keys), &drafts, problems);
+    let textures = outputs.iter().filter_map(|output| output.keys.get("texture"));
+    let gain_maps =
+        outputs.iter().map(|output| &output.encode).chain([&encode]).filter_map(|keys| keys.get("gain_map"));
+    let wires = wiring::connect(&top, input_tables, textures.chain(gain_maps).collect(), &drafts, problems);
     lint::order(&drafts, &wires, problems);
     assemble(drafts, inputs, outputs, wires, &top, &encode, written)
 }
@@ -129,19 +133,30 @@ fn output((name, table): &Entry, shared: &Located<Value>, problems: &mut Vec<Dia
 
 fn input(name: &str, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> Input {
     let params = Params::check(InputKeys::PARAMS, table, &format!("the input `{name}`"), problems);
-    let InputKeys { layer, file, space } = InputKeys::of(&params);
+    let InputKeys { layer, file, space, offset, matte } = InputKeys::of(&params);
     let file = file.and_then(|file| file.path);
-    if table.value.get("layer").or(table.value.get("file")).is_none() {
+    if ["layer", "file", "matte"].iter().all(|key| table.value.get(key).is_none()) {
         problems.push(Diagnostic::error(
             &table.at,
             format!("the input `{name}` names nothing to read"),
-            "write it as { layer = \"...\" } or { file = \"...\" }",
+            "write it as { layer = \"...\" }, { file = \"...\" } or { matte = \"...\" }",
         ));
     }
-    if let Some(missing) = file.as_ref().filter(|file| !file.is_file() && Pattern::parse(file).is_none()) {
+    let is_pattern = |file: &PathBuf| Pattern::parse(file).is_some();
+    if offset != 0 && !file.as_ref().is_some_and(is_pattern) {
+        let hint = "give a `file` such as \"plate.####.png\", or leave `offset` out";
+        problems.push(Diagnostic::error(
+            params.at("offset"),
+            format!("the input `{name}` has no frame number to offset"),
+            hint,
+        ));
+    }
+    let varies = |file: &PathBuf| is_pattern(file) || file.to_string_lossy().contains("{stem}");
+    if let Some(missing) = file.as_ref().filter(|file| !file.is_file() && !varies(file)) {
         problems.push(crate::params::missing_file(params.at("file"), missing));
     }
-    Input { name: name.into(), file, layer, space }
+    let matte = matte.map(|names| names.into_iter().map(|name| name.value).collect());
+    Input { name: name.into(), file, offset: offset.into(), matte, layer, space }
 }
 
 fn pass(usual_name: String, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> Draft {
@@ -190,6 +205,15 @@ fn pass(usual_name: String, table: &Located<Value>, problems: &mut Vec<Diagnosti
         .is_whole
         .then(|| (effect.prepare)(&params, &names).map_err(|found| problems.extend(found.0)).ok())
         .flatten();
+    if keys.mask.is_some() && (effect.role)(&params) == Role::Framing || keys.mask_invert && keys.mask.is_none() {
+        let (key, message, hint) = match keys.mask {
+            Some(_) => {
+                ("mask", format!("`{}` changes the frame, so it cannot be masked", effect.name), "leave `mask` out")
+            }
+            None => ("mask_invert", format!("pass `{name}` has no mask to invert"), "give it a `mask`"),
+        };
+        problems.push(Diagnostic::error(params.at(key), message, hint));
+    }
     problems.extend(recipe.iter().flat_map(|recipe| recipe.warnings.iter().cloned()));
     Draft { name, keys, params, recipe }
 }
@@ -210,7 +234,12 @@ fn assemble(
     let takes_stored_numbers = first_ocio.is_some_and(|recipe| recipe.reads_stored_numbers);
     let named = |OutputDraft { name, keys, encode }| {
         let texture = OutputKeys::of(&keys).texture.unwrap_or_else(|| wires.output.clone());
-        NamedOutput { name, texture, encode: EncodeKeys::of(&encode).into() }
+        NamedOutput {
+            name,
+            texture,
+            encode: EncodeKeys::of(&encode).into(),
+            gain_map: EncodeKeys::of(&encode).gain_map,
+        }
     };
     let outputs: Vec<NamedOutput> = outputs.into_iter().map(named).collect();
     let mut passes = Vec::new();
@@ -224,15 +253,19 @@ fn assemble(
             effect: draft.keys.effect?,
             recipe,
             reads: wire.reads,
+            mask: draft.keys.mask.map(|_| Mask { is_inverted: draft.keys.mask_invert }),
             writes: wire.writes,
             resolution: draft.keys.resolution,
             format: draft.keys.format,
             is_for_scenes_only: draft.keys.when == When::Scene,
         });
     }
+    let gain_map = EncodeKeys::of(encode).gain_map;
     inputs.retain(|input| {
+        let is_it = |name: &Option<String>| name.as_ref() == Some(&input.name);
         passes.iter().any(|pass| pass.reads.contains(&input.name))
-            || outputs.iter().any(|output| output.texture == input.name)
+            || outputs.iter().any(|output| output.texture == input.name || is_it(&output.gain_map))
+            || is_it(&gain_map)
     });
     for input in &inputs {
         let _ = writeln!(settings, "{:?} {:?} {:?} {}", input.name, input.layer, input.space, input.file.is_some());
@@ -245,6 +278,7 @@ fn assemble(
         passes,
         output: wires.output,
         encode: EncodeKeys::of(encode).into(),
+        gain_map,
         outputs,
         written,
         wraps,

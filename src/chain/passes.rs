@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::overrides::Override;
@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Location};
 use crate::effects::{Effect, Meter, Recipe, Role};
 use crate::graph::Format;
 use crate::image::{Encode, InputSpace};
-use crate::pattern::Pattern;
+use crate::pattern::{Pattern, with_stem};
 
 /// Passes that are known to fit together, with the files that they name loaded.
 #[derive(Debug)]
@@ -24,6 +24,8 @@ pub struct Chain {
     pub(crate) passes: Vec<Pass>,
     pub(crate) output: String,
     pub(crate) encode: Encode,
+    /// The texture that a JPEG's gain map is made of.
+    pub(super) gain_map: Option<String>,
     pub(crate) outputs: Vec<NamedOutput>,
     /// Whether left meets right. `None` leaves that to the source.
     pub(super) wraps: Option<bool>,
@@ -43,6 +45,7 @@ pub struct NamedOutput {
     pub name: String,
     pub texture: String,
     pub encode: Encode,
+    pub gain_map: Option<String>,
 }
 
 /// A further texture to read: a layer of the input, or another file.
@@ -51,6 +54,10 @@ pub struct Input {
     pub name: String,
     /// It may be a frame pattern.
     pub file: Option<PathBuf>,
+    /// What is added to the frame's number in that pattern.
+    pub offset: i64,
+    /// The names of objects, if it is a matte.
+    pub matte: Option<Vec<String>>,
     pub layer: Option<String>,
     pub space: Option<InputSpace>,
 }
@@ -61,13 +68,20 @@ pub struct Pass {
     pub effect: &'static Effect,
     pub role: Role,
     pub recipe: Recipe,
+    /// A mask comes last.
     pub reads: Vec<String>,
+    pub mask: Option<Mask>,
     pub writes: String,
     /// As a share of the source's size.
     pub resolution: Option<f64>,
     pub format: Option<Format>,
     /// Whether it is left out when the source is a finished picture.
     pub is_for_scenes_only: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mask {
+    pub is_inverted: bool,
 }
 
 /// All that is wrong with a chain that cannot run.
@@ -81,21 +95,22 @@ pub struct InvalidChain {
 
 impl Input {
     /// The file that it reads for a frame, if that is not the source's.
-    pub fn path(&self, frame: i64) -> Option<PathBuf> {
+    pub fn path(&self, source: &Path, frame: i64) -> Option<PathBuf> {
         let file = self.file.as_ref()?;
-        Some(
-            Pattern::parse(file)
-                .filter(|_| !file.is_file())
-                .map_or_else(|| file.clone(), |pattern| pattern.path(frame)),
-        )
+        if file.is_file() {
+            return Some(file.clone());
+        }
+        let numbered = Pattern::parse(file).map(|pattern| pattern.path(frame.saturating_add(self.offset)));
+        Some(with_stem(numbered.as_ref().unwrap_or(file), source))
     }
 }
 
 impl Pass {
     /// The textures that it reads, each with whether an input image must reach it just as it is stored.
     pub fn each_read(&self) -> impl Iterator<Item = (&str, bool)> {
-        let as_stored = self.recipe.stored_reads.iter().copied().chain(std::iter::repeat(false));
-        self.reads.iter().map(String::as_str).zip(as_stored)
+        let is_mask = |place: usize| self.mask.is_some() && place + 1 == self.reads.len();
+        let as_stored = move |place: usize| is_mask(place) || self.recipe.stored_reads.get(place) == Some(&true);
+        self.reads.iter().enumerate().map(move |(place, name)| (&**name, as_stored(place)))
     }
 
     /// Whether it is left out for a source that is, or is not, a finished picture.
@@ -132,8 +147,8 @@ impl Chain {
     }
 
     /// The files that `[inputs]` names for a frame.
-    pub(crate) fn input_paths(&self, frame: Option<i64>) -> impl Iterator<Item = PathBuf> {
-        self.inputs.iter().filter_map(move |input| input.path(frame.unwrap_or(0)))
+    pub(crate) fn input_paths(&self, source: &Path, frame: Option<i64>) -> impl Iterator<Item = PathBuf> {
+        self.inputs.iter().filter_map(move |input| input.path(source, frame.unwrap_or(0)))
     }
 
     /// The passes that meter, in order.

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::passes::Chain;
+use super::passes::{Chain, Pass};
+use crate::color::{ColorSpace, Transfer};
+use crate::effects::Role;
 use crate::graph::InputSpec;
 use crate::image::{Encode, FileFormat};
 use crate::{Error, Result, text};
@@ -14,6 +16,10 @@ pub struct Sink {
     /// With none, it ends at the last pass's declared format if there is one, and else at what a PNG takes.
     pub file: Option<FileFormat>,
     pub encode: Encode,
+    /// The texture that holds the HDR rendition of a JPEG with a gain map.
+    pub gain_map: Option<String>,
+    /// Whether a pass on the way to it looks at the source's alpha, which must then stay until the end.
+    pub needs_alpha: bool,
     /// Which of the frame's layers the chain is run on for it.
     pub layer: usize,
     /// Whether it shows the texture as it is on the way to another sink, rather than being made for its own sake.
@@ -21,6 +27,11 @@ pub struct Sink {
 }
 
 impl Sink {
+    /// Whether it lies over black, and alpha can be left out from the start.
+    pub fn flattens_first(&self) -> bool {
+        self.encode.flattens(self.format()) && !self.needs_alpha
+    }
+
     pub fn format(&self) -> FileFormat {
         self.file.unwrap_or(FileFormat::Tiff)
     }
@@ -35,6 +46,22 @@ impl Sink {
             })
         };
         (0..layers).flat_map(of).collect()
+    }
+
+    /// What its gain map is made from, if it has one: linear floats in the primaries of its `signal`, made as for PQ.
+    pub fn hdr_rendition(&self, signal: ColorSpace) -> Result<Option<Self>> {
+        let Some(texture) = self.gain_map.clone() else { return Ok(None) };
+        if signal.transfer != Transfer::Srgb {
+            return Err(Error::new("a gain map needs a picture with the sRGB curve").hint("leave out encode.transfer"));
+        }
+        let encode = Encode {
+            transfer: Some(Transfer::Pq),
+            primaries: Some(signal.primaries),
+            depth: Some(32),
+            alpha: Some(false),
+            ..self.encode
+        };
+        Ok(Some(Self { texture, file: Some(FileFormat::Tiff), encode, gain_map: None, ..self.clone() }))
     }
 
     /// Whether it gets every view of a stereo layer, and not just the first.
@@ -76,8 +103,10 @@ impl Chain {
                 Error::new(format!("the chain has no output `{name}`")).hint(hint)
             })
         };
-        let (texture, encode) =
-            name.map(named).transpose()?.map_or((&self.output, self.encode), |own| (&own.texture, own.encode));
+        let own = name.map(named).transpose()?;
+        let (texture, encode, gain_map) =
+            own.map_or((&self.output, self.encode, &self.gain_map), |own| (&own.texture, own.encode, &own.gain_map));
+        let gain_map = gain_map.clone().filter(|_| file == Some(FileFormat::Jpeg));
         // An output that is made of another input alone has no place among the source's layers.
         let made_from = self.lineage(texture);
         let reads_source =
@@ -87,7 +116,20 @@ impl Chain {
             ..encode
         };
         file.map_or(Ok(()), |file| encode.check(file))?;
-        Ok(Sink { texture: texture.clone(), file, encode, layer: 0, is_dump: false })
+        let sink =
+            Sink { texture: texture.clone(), file, encode, gain_map, needs_alpha: false, layer: 0, is_dump: false };
+        let needed = self.needs(&sink);
+        let is_matte_of_source = |mask: &String| self.inputs.iter().all(|input| input.name != *mask);
+        let looks_at_alpha = |pass: &Pass| {
+            pass.role == Role::Compositing || pass.mask.is_some() && pass.reads.last().is_some_and(is_matte_of_source)
+        };
+        let needs_alpha = self.passes.iter().any(|pass| needed.contains(&*pass.writes) && looks_at_alpha(pass));
+        Ok(Sink { needs_alpha, ..sink })
+    }
+
+    /// The textures that a sink is made from.
+    pub(crate) fn needs<'a>(&'a self, sink: &'a Sink) -> HashSet<&'a str> {
+        [&sink.texture].into_iter().chain(&sink.gain_map).flat_map(|texture| self.lineage(texture)).collect()
     }
 
     /// A sink of linear floats for each texture on the way to these.
@@ -95,8 +137,15 @@ impl Chain {
         let made: HashSet<&str> = sinks.iter().flat_map(|sink| self.lineage(&sink.texture)).collect();
         let Encode { transfer, white_nits, .. } = self.encode;
         let encode = Encode { transfer, white_nits, depth: Some(32), keep_layers: false, ..Encode::DEFAULT };
-        let dump =
-            |name: &str| Sink { texture: name.into(), file: Some(FileFormat::Exr), encode, layer: 0, is_dump: true };
+        let dump = |name: &str| Sink {
+            texture: name.into(),
+            file: Some(FileFormat::Exr),
+            encode,
+            gain_map: None,
+            needs_alpha: false,
+            layer: 0,
+            is_dump: true,
+        };
         self.textures().filter(|name| made.contains(name)).map(dump).collect()
     }
 }

@@ -2,9 +2,9 @@
 
 use super::document::claim;
 use super::draft::Draft;
-use super::keys::{OutputKeys, TopKeys};
+use super::keys::TopKeys;
 use crate::diagnostic::{Diagnostic, Located};
-use crate::params::{Entry, Params};
+use crate::params::{Entry, Params, Value};
 use crate::text;
 
 pub struct Wire {
@@ -22,10 +22,11 @@ pub struct Wires {
     pub passes: Vec<Wire>,
 }
 
-pub fn connect<'a>(
+/// `named` is each texture that is a result besides `output`.
+pub fn connect(
     top: &Params,
     inputs: &[Entry],
-    outputs: impl Iterator<Item = &'a Params>,
+    named: Vec<&Located<Value>>,
     drafts: &[Draft],
     problems: &mut Vec<Diagnostic>,
 ) -> Wires {
@@ -45,8 +46,7 @@ pub fn connect<'a>(
         drafts.iter().map(|draft| declared(draft).unwrap_or_else(|| claim(&draft.name, &mut taken))).collect();
 
     let mut checker = Checker { drafts, given: &given, writes: &writes, problems };
-    let named: Vec<_> = outputs.filter_map(|keys| Some((keys, OutputKeys::of(keys).texture?))).collect();
-    // A chain may go on past its `output` to make one of `[outputs]`.
+    // A chain may go on past its `output` to make another result.
     let end = output.as_deref().filter(|_| named.is_empty());
     let mut passes: Vec<Wire> = (0..drafts.len()).map(|index| checker.wire(index, end)).collect();
 
@@ -60,12 +60,12 @@ pub fn connect<'a>(
             text::suggest(&output, &writes),
         )),
     }
-    for (keys, texture) in named {
+    for (at, texture) in named.into_iter().filter_map(|named| Some((&named.at, named.value.as_text()?.to_string()))) {
         match writes.iter().rposition(|written| *written == texture) {
             Some(last) => mark_used(&mut passes, last),
             None if given.contains(&texture) => {}
             None => problems.push(Diagnostic::error(
-                keys.at("texture"),
+                at,
                 format!("the texture `{texture}` is never written"),
                 text::suggest(&texture, given.iter().chain(&writes)),
             )),
@@ -135,10 +135,11 @@ impl Checker<'_> {
         }
 
         let previous = index.checked_sub(1).map_or(&given[0], |previous| &writes[previous]);
-        let reads = keys
+        let mut reads = keys
             .reads
             .clone()
             .unwrap_or_else(|| vec![Located { value: previous.clone(), at: params.at("reads").clone() }]);
+        reads.extend(keys.mask.clone().map(|value| Located { value, at: params.at("mask").clone() }));
         let writer = |texture: &String| writes[..index].iter().rposition(|earlier| earlier == texture);
         for Located { value: texture, at } in &reads {
             if texture == own {

@@ -1,11 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use postfx::batch::{Batch, FrameSet, Missing, Request, Shard};
 use postfx::report::Status;
-use postfx::{Device, FileFormat, Frame, Options, Processor, is_pipe, is_stdout, is_stream};
+use postfx::{Device, FileFormat, Options, Processor, is_pipe, is_stdout, is_stream};
 
 use super::arguments::{Overrides, Reading, Running, check_image_stream, positive, usage_error};
 use super::failure::Reported;
@@ -19,10 +19,8 @@ const EXAMPLES: &str = "Examples:
   postfx apply scene.exr --chain review -o out.png -o out.jpg -o out.exr
   postfx apply scene.exr --layer '*' --chain review -o 'layers/{layer}.png'
   postfx apply 'renders/*.exr' --chain thumbnail -o 'thumbs/{stem}.jpg'
-  postfx apply 'shot.####.exr' --chain review -o - |
-      ffmpeg -framerate 24 -f png_pipe -i - \\
-      -vf 'pad=iw+mod(iw\\,2):ih+mod(ih\\,2),scale=out_color_matrix=bt709' -pix_fmt yuv420p \\
-      -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 shot.mp4";
+  postfx apply 'shot.####.exr' --chain dailies -o shot.mp4
+  postfx apply scene.exr -p bloom -p 'tonemap operator=agx' -o out.png";
 
 /// Run a chain on images, or convert them
 #[derive(Args)]
@@ -34,13 +32,13 @@ pub struct Apply {
     /// A chain file, or a built-in chain (see `postfx presets`) [default: only convert]
     #[arg(long, short)]
     chain: Option<PathBuf>,
-    /// A file, a frame pattern, a name holding {stem} or {layer}, - for standard output, or a named pipe; may be
+    /// A file, a movie (.mp4 or .mov), a frame pattern, a name holding {stem} or {layer}, - for standard output, or a named pipe; may be
     /// repeated. NAME is one of the chain's [outputs]
     #[arg(long, short, required = true, value_name = "[NAME=]OUTPUT")]
     output: Vec<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
-    /// The output's format, whatever its name says: png, exr, jpg, tif, webp, hdr, pfm, or raw or rgba for raw video
+    /// The output's format, whatever its name says: png, exr, jpg, tif, webp, hdr, pfm, mp4, mov, or raw or rgba for raw video
     #[arg(long, value_name = "EXT")]
     format: Option<FileFormat>,
     /// Fail on warnings and repaired pixels
@@ -62,10 +60,10 @@ pub struct Apply {
     /// Skip frames whose outputs are whole and up to date
     #[arg(long, help_heading = "Batches")]
     resume: bool,
-    /// The shot's frames in a second, which give shaders their $time
-    #[arg(long, value_name = "N", default_value_t = Frame::USUAL_FPS, value_parser = positive, help_heading = "Batches")]
-    fps: f64,
-    /// What stands in a stream for a frame that is missing or fails [default: hold]
+    /// The frames in a second, for a movie, {timecode} and $time [default: an EXR's own, else 24]
+    #[arg(long, value_name = "N", value_parser = positive, help_heading = "Batches")]
+    fps: Option<f64>,
+    /// What stands in a movie or a stream for a frame that is missing or fails [default: hold]
     #[arg(long, value_name = "WHAT", help_heading = "Batches")]
     #[arg(value_parser = PossibleValuesParser::new(["hold", "black", "skip"]).try_map(|name| name.parse::<Missing>()))]
     missing: Option<Missing>,
@@ -112,14 +110,18 @@ impl Apply {
         self.report.as_deref().is_some_and(is_stdout)
     }
 
+    fn is_movie(&self, path: &Path) -> bool {
+        self.format.into_iter().chain(FileFormat::for_path(path)).any(FileFormat::is_movie)
+    }
+
     /// Refuses outputs that clash with the other arguments.
     fn check_outputs(&self, paths: &[PathBuf]) {
         if paths.iter().any(|path| is_stdout(path)) && self.reports_to_stdout() {
             usage_error("the images and the report cannot both go to standard output; give --report a file");
         }
         paths.iter().for_each(|path| check_image_stream(path));
-        if self.missing.is_some() && !paths.iter().any(|path| is_stream(path)) {
-            usage_error("--missing is for streams; a missing frame has no file. Leave it out, or give -o -");
+        if self.missing.is_some() && !paths.iter().any(|path| is_stream(path) || self.is_movie(path)) {
+            usage_error("--missing is for movies and streams; a missing frame has no file. Leave it out, or give -o -");
         }
     }
 
@@ -131,7 +133,7 @@ impl Apply {
             missing: self.missing.unwrap_or_default(),
             frames: self.frames.clone(),
             shard: self.shard,
-            fps: Some(self.fps),
+            fps: self.fps,
             resume: self.resume,
             strict: self.strict,
             dump: self.dump.clone(),

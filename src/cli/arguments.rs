@@ -15,12 +15,16 @@ pub struct Overrides {
     /// Override a parameter, or an `encode` key; may be repeated
     #[arg(long, value_name = "PASS.KEY=VALUE")]
     pub set: Vec<Override>,
+    /// Add a pass after the chain's own, as in -p 'tonemap operator=agx'; may be repeated
+    #[arg(long, short, value_name = "'EFFECT KEY=VALUE ...'")]
+    pub pass: Vec<String>,
 }
 
 impl Overrides {
     /// Loads a chain, or the one that only converts, with these overrides and then `more`.
     pub fn load(&self, chain: Option<&Path>, more: &[Override]) -> Result<Chain, InvalidChain> {
-        let overrides = [&self.set, more].concat();
+        let passes: Vec<Override> = self.pass.iter().map(|text| Override::pass(text)).collect();
+        let overrides = [&passes, &self.set, more].concat();
         chain.map_or_else(|| Chain::conversion(&overrides), |chain| Chain::load(chain, &overrides))
     }
 }

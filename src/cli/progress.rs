@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use postfx::printable;
 use postfx::report::{FileReport, RunReport, Status};
+use postfx::{FileFormat, printable};
 
 use super::terminal;
 
@@ -32,6 +32,7 @@ struct Seen {
 
 fn is_piped(file: &FileReport) -> bool {
     postfx::is_stream(file.output.as_ref())
+        || FileFormat::for_path(file.output.as_ref()).is_ok_and(FileFormat::is_movie)
 }
 
 impl Progress {

@@ -1,29 +1,39 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use postfx::sheet::{Tile, Variation};
+use postfx::batch::FrameSet;
+use postfx::sheet::{Subjects, Tile, Variation};
 use postfx::{Options, is_stdout, printable};
 
 use super::arguments::{Overrides, Reading, Running, check_image_stream};
 use super::{signals, terminal};
 
 const EXAMPLES: &str = "Examples:
+  postfx sheet 'shot.####.exr' --chain review -o shot.jpg
+  postfx sheet scene.exr --layers -o layers.jpg
   postfx sheet scene.exr --vary tonemap.ev=-2,-1,0,1,2 -o bracket.png
   postfx sheet scene.exr --vary tonemap.operator=aces,agx --vary tonemap.ev=0,2 -o curves.jpg
   postfx sheet scene.exr --chain bloom_aces_fxaa --vary bloom.radius=0.1,0.3,1 -o radius.png
   postfx sheet scene.exr --vary fxaa.subpixel=0,0.5,1 --crop 400,220,64,48 --zoom 6 -o edges.png";
 
-/// Make a labelled contact sheet over the values of one or two parameters
+/// Make a labelled contact sheet of a shot's frames, a file's layers, or the values of one or two parameters
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Sheet {
-    /// The image
-    input: PathBuf,
-    /// A chain file, or a built-in chain
-    #[arg(long, short, default_value = "aces_fxaa")]
-    chain: PathBuf,
+    /// Files, globs or frame patterns
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Only these frames, as in 1001-1100x10 [default: up to 36, spread over the shot]
+    #[arg(long, allow_hyphen_values = true)]
+    frames: Option<FrameSet>,
+    /// Show every layer, with data made viewable
+    #[arg(long, conflicts_with = "layer")]
+    layers: bool,
+    /// A chain file, or a built-in chain [default: aces_fxaa, unless there is a --pass]
+    #[arg(long, short)]
+    chain: Option<PathBuf>,
     /// A parameter and its values. Given twice, the first runs across and the second down
-    #[arg(long, required = true, value_name = "PASS.KEY=A,B,C")]
+    #[arg(long, value_name = "PASS.KEY=A,B,C")]
     vary: Vec<Variation>,
     /// The sheet's file
     #[arg(long, short)]
@@ -67,16 +77,16 @@ impl Sheet {
         check_image_stream(&self.output);
         let device = self.running.start()?;
         signals::listen()?;
-        let sheet = postfx::sheet::Sheet::new(&self.vary, |tile| self.overrides.load(Some(&self.chain), tile))??;
-        sheet.write(
-            &self.input,
-            &self.output,
-            self.tile(),
-            &device,
-            &Options { read: self.reading.options(), ..Options::default() },
-        )?;
+        let chain = self.chain.as_deref().or(self.overrides.pass.is_empty().then_some("aces_fxaa".as_ref()));
+        let sheet = postfx::sheet::Sheet::new(&self.vary, |tile| self.overrides.load(chain, tile))??;
+        let mut read = self.reading.options();
+        read.layer = read.layer.or(self.layers.then(|| "*".into()));
+        let subjects = Subjects { inputs: self.inputs.clone(), frames: self.frames.clone() };
+        sheet.write(&subjects, &self.output, self.tile(), &device, &Options { read, ..Options::default() })?;
         if !self.quiet && !is_stdout(&self.output) {
-            terminal::out(printable(&format!("{} -> {}", self.input.display(), self.output.display())) + "\n")?;
+            let more = if self.inputs.len() > 1 { ", ..." } else { "" };
+            let line = format!("{}{more} -> {}", self.inputs[0].display(), self.output.display());
+            terminal::out(printable(&line) + "\n")?;
         }
         Ok(())
     }

@@ -5,6 +5,9 @@ mod add;
 mod auto_exposure;
 mod bloom;
 mod blur;
+mod burn_in;
+mod caption;
+mod cdl;
 mod chromatic_aberration;
 mod copy;
 mod crop;
@@ -20,7 +23,9 @@ mod invert;
 mod lut;
 mod meter;
 mod mix;
+mod multiply;
 mod ocio;
+mod over;
 mod pad;
 mod prelude;
 mod recipe;
@@ -35,6 +40,7 @@ mod upsample;
 mod vignette;
 mod white_balance;
 
+pub use caption::Facts;
 pub use effect::Effect;
 pub use meter::Meter;
 pub use ocio::decoded;
@@ -49,6 +55,7 @@ pub const REGISTRY: &[Effect] = &[
     auto_exposure::EFFECT,
     white_balance::EFFECT,
     grade::EFFECT,
+    cdl::EFFECT,
     tonemap::EFFECT,
     ocio::EFFECT,
     lut::EFFECT,
@@ -62,13 +69,16 @@ pub const REGISTRY: &[Effect] = &[
     downsample::EFFECT,
     upsample::EFFECT,
     add::EFFECT,
+    multiply::EFFECT,
     mix::EFFECT,
+    over::EFFECT,
     vignette::EFFECT,
     chromatic_aberration::EFFECT,
     grain::EFFECT,
     resize::EFFECT,
     crop::EFFECT,
     pad::EFFECT,
+    burn_in::EFFECT,
     shader::EFFECT,
 ];
 

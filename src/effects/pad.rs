@@ -45,12 +45,6 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
                 .hint(format!("put a `resize` before it, with fit = \"{size}\"")));
         }
         let place = Rect::centred(frame.size, size);
-        let input = graph.premultiplied(inputs[0]);
-        let moved = graph.reframed(input, Rect { x: frame.x - place.x, y: frame.y - place.y, size }).add();
-        let bars = graph.display_color(moved, color);
-        let kernel = Kernel::new(wgsl!("effects/pad"))
-            .with("corner", [place.x as i32, place.y as i32])
-            .with("size", [width as i32, height as i32]);
-        Ok(graph.per_pixel(kernel, moved).and(bars).add())
+        Ok(graph.placed(inputs[0], [place.x, place.y], size, color))
     }))
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::caption::Caption;
 use super::meter::Meter;
 use crate::Result;
 use crate::color::Config;
@@ -16,6 +17,8 @@ pub enum Role {
     Plain,
     /// Changes only the size or the window, which suits data too.
     Framing,
+    /// Lays one picture over another, by its alpha.
+    Compositing,
     ToneMap,
     Bloom,
     Grain,
@@ -39,6 +42,10 @@ pub struct Recipe {
     pub reads_stored_numbers: bool,
     /// For each texture that it reads, whether an input image must reach it just as it is stored.
     pub stored_reads: Vec<bool>,
+    /// Which of the textures that it reads shows where a mask is 0, or the last if there are fewer.
+    pub unmasked_read: usize,
+    /// The text that it draws for each frame.
+    pub caption: Option<Arc<Caption>>,
     pub meter: Option<Meter>,
     /// The OpenColorIO config that it uses.
     pub config: Option<Arc<Config>>,
@@ -69,6 +76,8 @@ impl Recipe {
             digest: 0,
             reads_stored_numbers: false,
             stored_reads: Vec::new(),
+            unmasked_read: 0,
+            caption: None,
             meter: None,
             config: None,
         }

@@ -72,9 +72,7 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
     Ok(Recipe::sized(move |graph, inputs, resolution| {
         let goal = resolution.map(|size| Goal::Exactly(size.sides().map(|side| side as f64))).or(goal);
         let size = goal.unwrap_or(Goal::Times(1.0)).size(&graph[inputs[0]], desqueeze, enlarges);
-        // Rows first: a column of taps reads along rows, which is quickest, and leaves fewer to gather from.
-        let rows_done = along(graph, inputs[0], 1, size.height);
-        let resized = along(graph, rows_done, 0, size.width);
+        let resized = resized(graph, inputs[0], size);
         Ok(if desqueeze {
             graph.unchanged(resized).glue().traits(|traits| traits.pixel_aspect = 1.0).add()
         } else {
@@ -95,6 +93,13 @@ impl Goal {
         let sides = if enlarges { sides } else { [0, 1].map(|axis| sides[axis].min(shape[axis])) };
         sides.map(|side| side.round().clamp(1.0, u32::MAX.into()) as usize).into()
     }
+}
+
+/// The display window of `input` at another size.
+pub fn resized(graph: &mut Graph, input: Tex, size: Size) -> Tex {
+    // Rows first: a column of taps reads along rows, which is quickest, and leaves fewer to gather from.
+    let rows_done = along(graph, input, 1, size.height);
+    along(graph, rows_done, 0, size.width)
 }
 
 /// Maps the display window onto `length` pixels along one axis.

@@ -13,4 +13,4 @@ pub use harm::refuse_harm;
 pub use identity::canonical;
 pub use snapshot::Snapshot;
 pub use stream::{Stream, is_discarded, is_pipe, is_stderr, is_stdout, is_stream};
-pub use whole_file::{check_writable, remove_abandoned, stop_writing, write_whole, write_with};
+pub use whole_file::{Replacement, check_writable, remove_abandoned, stop_writing, write_whole, write_with};

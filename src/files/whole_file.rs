@@ -37,25 +37,48 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
 
 /// Makes a regular file whole or not at all. `write` may seek in it, and read it back.
 pub fn write_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    check_writable(path)?;
-    // A link stays a link: the file that it points to is what gets replaced.
-    let target = link_target(path);
-    let replace = || {
-        let mut temporary = create_beside(&target)?;
-        let own = temporary.path().to_path_buf();
-        let finish = || {
-            write(temporary.as_file_mut())?;
-            if let Ok(old) = target.metadata() {
+    let mut replacement = Replacement::begin(path)?;
+    let file = replacement.temporary.as_mut().expect("it is not committed").as_file_mut();
+    write(file).map_err(|error| cannot_write(path, error.hint("check the path")))?;
+    replacement.commit()
+}
+
+/// A hidden file that takes an output's place when it is committed, and is removed if it is dropped.
+pub struct Replacement {
+    path: PathBuf,
+    /// A link stays a link: the file that it points to is what gets replaced.
+    target: PathBuf,
+    pub hidden: PathBuf,
+    temporary: Option<NamedTempFile>,
+}
+
+impl Replacement {
+    pub fn begin(path: &Path) -> Result<Self> {
+        check_writable(path)?;
+        let target = link_target(path);
+        let temporary =
+            create_beside(&target).map_err(|error| cannot_write(path, Error::from(error).hint("check the path")))?;
+        Ok(Self { path: path.into(), target, hidden: temporary.path().into(), temporary: Some(temporary) })
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        let temporary = self.temporary.take().expect("it is committed once");
+        let replace = || {
+            if let Ok(old) = self.target.metadata() {
                 temporary.as_file().set_permissions(old.permissions())?;
             }
             confirm(temporary.as_file())?;
-            temporary.persist(&target).map(drop).map_err(|failure| Error::from(failure.error))
+            temporary.persist(&self.target).map(drop).map_err(|failure| failure.error)
         };
-        let finished = finish();
-        temporaries().retain(|other| *other != own);
-        finished
-    };
-    replace().map_err(|error: Error| cannot_write(path, error.hint("check the path")))
+        replace().map_err(|error| cannot_write(&self.path, Error::from(error).hint("check the path")))
+    }
+}
+
+impl Drop for Replacement {
+    fn drop(&mut self) {
+        self.temporary = None;
+        temporaries().retain(|other| *other != self.hidden);
+    }
 }
 
 fn cannot_write(path: &Path, error: Error) -> Error {

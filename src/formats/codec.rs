@@ -37,6 +37,11 @@ pub trait Reader: Sync {
         Ok(None)
     }
 
+    /// The file's named attributes, as text.
+    fn attributes(&self, _: &Arc<Source>) -> Result<Vec<(String, String)>> {
+        Ok(Vec::new())
+    }
+
     /// One feed for outlines of the same [`Outline::feed`].
     fn feed(&self, _: &[&Outline]) -> Result<Box<dyn Feed>> {
         unreachable!("a format that offers no feed is asked for none")
@@ -101,18 +106,23 @@ impl Outline {
 #[derive(Clone, Copy)]
 pub struct Writing<'a> {
     pub image: &'a Image,
-    /// The same picture for the other eye, in a format that holds several views.
+    /// The same picture for the other eye, in a format that holds several views, or for a JPEG its HDR rendition.
     pub other_views: &'a [Image],
     pub format: FileFormat,
     pub settings: &'a Encode,
     /// Whether a format that can hold alpha gets it even for an opaque image.
     pub forces_alpha: bool,
+    /// The frames in a second, for a movie.
+    pub fps: f64,
     pub stamp: Stamp,
 }
 
 impl Writing<'_> {
     /// How many channels the file gets.
     pub fn channels(&self) -> usize {
+        if self.format.is_movie() {
+            return 3 + usize::from(self.settings.keeps_alpha(self.format));
+        }
         let is_wanted = self.forces_alpha || !self.image.opaque || self.format == FileFormat::RawRgba;
         3 + usize::from(is_wanted && self.format.has_alpha())
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::codec::{DAMAGED, LayerName, Outline, Reader};
+use super::exr;
 use super::options::ReadOptions;
 use super::registry::reader_for;
 use super::source::{PROBE_BYTES, Source};
@@ -64,6 +65,31 @@ impl ImageFile {
     /// The layers that can be asked for by name, if the format has any.
     pub(crate) fn layers(&self) -> Result<Option<Vec<LayerName>>> {
         self.decoding(|| self.reader.layers(&self.source))
+    }
+
+    /// Its named attributes, as text.
+    pub(crate) fn attributes(&self) -> Result<Vec<(String, String)>> {
+        self.decoding(|| self.reader.attributes(&self.source))
+    }
+
+    /// The frames in a second that it states. Only a file with layers can, and only those are quick to ask.
+    pub(crate) fn fps(&self) -> Option<f64> {
+        let attributes = self.layers().ok()?.and_then(|_| self.attributes().ok())?;
+        let (_, rate) = attributes.into_iter().find(|(name, _)| name == "framesPerSecond")?;
+        rate.parse().ok().filter(|rate| (0.001..=10_000.0).contains(rate))
+    }
+
+    /// What the headers say of the matte of some objects, by their Cryptomatte names.
+    pub(crate) fn matte(&self, names: &[String], options: &ReadOptions) -> Result<Outline> {
+        if self.layers()?.is_none() {
+            return Err(Error::new("it has no Cryptomatte").hint("only EXR files have one").in_file(&self.path));
+        }
+        self.decoding(|| exr::matte_outline(&self.source, &self.path, names, options))
+    }
+
+    /// Decodes a matte whose ranks lie in several parts.
+    pub(crate) fn read_matte(&self, outline: &Outline) -> Result<Image> {
+        Image::new(self.decoding(|| exr::read_matte(outline))?, outline.header.clone(), None)
     }
 
     /// One feed for outlines of the same [`Outline::feed`].

@@ -12,6 +12,9 @@ use crate::image::{Coverage, Image, Metadata};
 use crate::pixels::Rect;
 use crate::text::printable;
 
+/// How many names of a Cryptomatte are shown to people.
+const SHOWN_NAMES: usize = 200;
+
 /// A description of an image file and statistics of one layer.
 #[derive(Clone, Debug, Serialize)]
 pub struct ImageInfo {
@@ -20,6 +23,8 @@ pub struct ImageInfo {
     width: usize,
     height: usize,
     layers: Vec<exr::LayerInfo>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cryptomattes: Vec<exr::CryptomatteInfo>,
     /// Why no layer was chosen, in which case there is nothing to say of its pixels.
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
@@ -74,12 +79,14 @@ impl ImageInfo {
             width: 0,
             height: 0,
             layers: Vec::new(),
+            cryptomattes: Vec::new(),
             note: None,
             chosen: None,
         };
         if let Some(contents) = contents {
             [info.width, info.height] = contents.size.sides();
             info.layers = contents.layers;
+            info.cryptomattes = exr::cryptomatte_info(&file.source, file.path()).map_err(in_file)?;
             info.note = contents.no_default.filter(|_| options.layer.is_none()).map(|error| error.to_string());
         }
         if info.note.is_none() {
@@ -198,6 +205,13 @@ impl fmt::Display for ImageInfo {
         let mut row = |name: &str, value: String| writeln!(f, "  {name:<15} {}", printable(&value));
         for (index, layer) in self.layers.iter().enumerate() {
             row(if index == 0 { "layers" } else { "" }, format!("{} ({})", layer.name, layer.channels.join(", ")))?;
+        }
+        for exr::CryptomatteInfo { layer, names, note } in &self.cryptomattes {
+            let more = (names.len() > SHOWN_NAMES)
+                .then(|| format!("and {} more, which --json lists", names.len() - SHOWN_NAMES));
+            let shown: Vec<&str> =
+                names.iter().take(SHOWN_NAMES).chain(&more).chain(note).map(String::as_str).collect();
+            row("cryptomatte", format!("{layer}: {}", shown.join(", ")))?;
         }
         self.note.iter().try_for_each(|note| row("note", note.clone()))?;
         let mut bad_layers = self.layers.iter().filter_map(|layer| {

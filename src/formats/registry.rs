@@ -2,7 +2,7 @@
 
 use super::codec::{Encoder, Reader};
 use super::signatures::refusal;
-use super::{exr, hdr, jpeg, pfm, png, raw, tga, tiff, webp};
+use super::{exr, hdr, jpeg, movie, pfm, png, raw, tga, tiff, webp};
 use crate::image::FileFormat;
 use crate::{Error, Result};
 
@@ -31,5 +31,6 @@ pub fn encoder_for(format: FileFormat) -> &'static dyn Encoder {
         FileFormat::Tiff => &tiff::Tiff,
         FileFormat::WebP => &webp::WebP,
         FileFormat::RawRgb | FileFormat::RawRgba => &raw::Raw,
+        FileFormat::Mp4 | FileFormat::Mov => &movie::OneFrame,
     }
 }

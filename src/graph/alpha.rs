@@ -125,7 +125,7 @@ impl Graph {
     /// Tells the branch's kernels that asked whether it glows.
     pub(super) fn settle_glow(&mut self) {
         let Branch { adds_light, has_glowing_input, filters, destination, first_node, .. } = self.branch;
-        let glows = adds_light || has_glowing_input && filters || destination.flattens();
+        let glows = adds_light || has_glowing_input && filters || destination.flattens_first;
         for index in
             (first_node..self.nodes.len()).filter(|&index| self.nodes[index].is_told_of_glow).collect::<Vec<_>>()
         {

@@ -13,17 +13,14 @@ pub struct Destination {
     pub sink: usize,
     pub file: FileFormat,
     pub encode: Encode,
+    /// Whether the picture lies over black, and alpha plays no part from the start.
+    pub flattens_first: bool,
 }
 
 impl Destination {
     /// For a run with one sink.
     pub fn file(file: FileFormat, encode: Encode) -> Self {
-        Self { sink: 0, file, encode }
-    }
-
-    /// Whether the picture lies over black, in which case alpha plays no part from the start.
-    pub fn flattens(&self) -> bool {
-        self.encode.flattens(self.file)
+        Self { sink: 0, file, encode, flattens_first: encode.flattens(file) }
     }
 }
 
@@ -39,6 +36,8 @@ pub struct Branch {
     pub known: Knowledge,
     /// Whether a pass moves or mixes pixels.
     pub filters: bool,
+    /// Whether pixels of another image come into it.
+    pub takes_others: bool,
     /// Whether a pass adds light without adding alpha.
     pub adds_light: bool,
     /// Whether an input has light where its alpha is 0.
@@ -59,6 +58,7 @@ impl Branch {
             conversions: Vec::new(),
             known: Knowledge::default(),
             filters: false,
+            takes_others: false,
             adds_light: false,
             has_glowing_input: false,
             needs_floats: false,
@@ -121,8 +121,8 @@ pub struct Delivery {
     pub foreign: Option<Foreign>,
     pub tag: OutputTag,
     pub headroom: Option<Headroom>,
-    /// Whether a pass on the way to it moves or mixes pixels.
-    pub is_filtered: bool,
+    /// Whether it may have something where its source has no pixels.
+    pub may_spread: bool,
     pub clips: Vec<Clip>,
     pub warnings: Vec<String>,
 }

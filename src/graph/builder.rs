@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use super::branch::{Branch, Clip, Delivery, Destination, Headroom};
 use super::format::Format;
-use super::input::InputSpec;
+use super::input::{Drawing, InputSpec};
 use super::node::{Access, Fragment, Label, Node, Read, Tex, Work};
 use super::reduce::{MeterId, Purpose, Reduction, Subject};
 use super::traits::Traits;
@@ -18,6 +18,8 @@ pub struct Graph {
     pub deliveries: Vec<Delivery>,
     /// What was taken from files that only this graph's inputs called for. It goes into the resume stamp.
     pub consulted: Vec<String>,
+    /// The inputs that passes draw for each frame.
+    pub drawings: Vec<(Tex, Drawing)>,
     pub(super) inputs: Vec<InputSpec>,
     pub(super) branch: Branch,
     pub(super) foreign: Vec<Foreign>,
@@ -35,6 +37,7 @@ impl Graph {
             nodes: Vec::new(),
             deliveries: Vec::new(),
             consulted: Vec::new(),
+            drawings: Vec::new(),
             inputs: inputs.iter().map(|(_, spec)| spec.clone()).collect(),
             branch: Branch::new(Destination::file(FileFormat::Exr, Encode::DEFAULT), Tex(0), None, 0),
             foreign: Vec::new(),
@@ -80,6 +83,7 @@ impl Graph {
     /// Takes an input into the branch.
     pub fn input(&mut self, index: usize) -> Tex {
         self.branch.has_glowing_input |= self.inputs[index].coverage == Coverage::Glow;
+        self.branch.takes_others |= index != self.branch.source.0;
         Tex(index)
     }
 
@@ -101,6 +105,12 @@ impl Graph {
         self.branch.filters |= self.nodes[first_new..].iter().any(Node::filters);
         (self.label, self.pass_format) = (None, None);
         Ok(result)
+    }
+
+    /// The nodes with their numbers, in order but for the drawings, which come with the other inputs.
+    pub fn inputs_first(&self) -> impl Iterator<Item = (usize, &Node)> {
+        let of = |is_input| self.nodes.iter().enumerate().filter(move |(_, node)| node.is_input() == is_input);
+        of(true).chain(of(false))
     }
 
     pub fn source_size(&self) -> Size {
@@ -142,14 +152,15 @@ impl Graph {
     /// The reduction that meters for the current pass. The first view to ask decides what is metered, so that both
     /// eyes get one exposure.
     pub fn meter(&mut self, kernel: Kernel, input: Tex, bins: usize) -> Tex {
-        let subject = Subject { layer: self.branch.layer.clone(), is_flattened: self.branch.destination.flattens() };
+        let subject =
+            Subject { layer: self.branch.layer.clone(), is_flattened: self.branch.destination.flattens_first };
         let id = MeterId { pass: self.pass_name(), subject };
         let reduction = Reduction { purpose: Purpose::Meter(id), bins };
         let known = self.nodes.iter().position(|node| node.reduction.as_ref() == Some(&reduction));
         known.map_or_else(|| self.reduce(kernel, input, reduction), Tex)
     }
 
-    fn pass_name(&self) -> String {
+    pub(super) fn pass_name(&self) -> String {
         self.label.as_ref().map_or(String::new(), |label| label.name.clone())
     }
 

@@ -170,7 +170,7 @@ impl Graph {
             foreign: self.foreign(tex).cloned(),
             tag,
             headroom: self.headroom(tex),
-            is_filtered: self.branch.filters,
+            may_spread: self.branch.filters || self.branch.takes_others,
             clips: self.branch.clips.clone(),
             warnings: self.branch.warnings.clone(),
         });

@@ -23,6 +23,8 @@ pub struct InputSpec {
     pub coverage: Coverage,
     /// Whether it is a picture made for a display, rather than the light of a scene.
     pub is_finished: bool,
+    /// Whether its file has alpha, even if that is 1 everywhere.
+    pub declares_alpha: bool,
     /// Whether its left edge meets its right, as a lat-long map's does.
     pub wraps: bool,
 }
@@ -44,6 +46,7 @@ impl InputSpec {
             is_assumed: header.color_origin == ColorOrigin::Assumed,
             coverage,
             is_finished: header.is_finished(),
+            declares_alpha: header.declares_alpha,
             wraps: header.wraps,
         }
     }
@@ -66,4 +69,13 @@ impl InputSpec {
         };
         Self::new(&header, Sample::F32, Coverage::Opaque, Rect::at_origin(size))
     }
+}
+
+/// A small image that a pass draws anew for each frame, with no new plan. Its red and green are bytes of data.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Drawing {
+    pub pass: String,
+    pub size: Size,
+    /// How many pixels across and down the pass's own unit is.
+    pub scale: [f32; 2],
 }

@@ -7,6 +7,7 @@
 mod alpha;
 mod branch;
 mod builder;
+mod combine;
 mod convert;
 mod data;
 mod deliver;
@@ -23,7 +24,7 @@ mod window;
 pub use branch::{Delivery, Destination, Headroom, OutputTag};
 pub use builder::{Draft, Graph};
 pub use format::Format;
-pub use input::InputSpec;
+pub use input::{Drawing, InputSpec};
 pub use node::{Access, Fragment, Label, Node, Read, Tex, Work};
 pub use reduce::{Bin, MeterId, Purpose, Reduction, Subject};
 pub use traits::Traits;

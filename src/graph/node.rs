@@ -111,6 +111,10 @@ impl Node {
         if self.has_pixels { self.traits.channels() } else { 0 }
     }
 
+    pub fn is_input(&self) -> bool {
+        matches!(self.work, Work::Input(_))
+    }
+
     /// Whether it moves or mixes pixels.
     pub fn filters(&self) -> bool {
         self.reads.iter().any(|read| matches!(read.access, Access::Around { .. }))

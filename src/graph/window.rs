@@ -31,9 +31,13 @@ impl Windows {
             (false, _) => header.display_window,
         };
         let window = |&(header, _): &(&Header, bool)| {
-            let alike =
-                inputs.iter().filter(|(other, is_source)| *is_source && other.display_window == header.display_window);
-            let window = alike.map(|(source, _)| own(source)).reduce(Rect::union).unwrap_or(header.display_window);
+            let alike = inputs.iter().filter(|(other, _)| other.display_window == header.display_window);
+            let lines_up = alike.clone().any(|(_, is_source)| *is_source);
+            let window = alike
+                .map(|(other, _)| own(other))
+                .reduce(Rect::union)
+                .filter(|_| lines_up)
+                .unwrap_or(header.display_window);
             window.size.within(max_pixels).map_err(|error| error.context("the data and display windows together"))?;
             Ok(window)
         };

@@ -88,7 +88,7 @@ impl Encode {
 
     /// Whether a file of this format gets the result's alpha.
     pub fn keeps_alpha(&self, format: FileFormat) -> bool {
-        format.has_alpha() && self.alpha != Some(false) && self.background.is_none()
+        format.has_alpha() && self.alpha.unwrap_or(!format.is_movie()) && self.background.is_none()
     }
 
     /// Whether the picture lies over black, in which case alpha plays no part from the start.
@@ -102,6 +102,9 @@ impl Encode {
         if matches!(self.compression, Compression::Codec(_)) && matches!(format, FileFormat::Png | FileFormat::Tiff) {
             return Err(Error::new(format!("{} cannot be written with one of EXR's codecs", format.name()))
                 .hint("set encode.compression to `fast` or `small`"));
+        }
+        if format == FileFormat::Mp4 && self.alpha == Some(true) {
+            return Err(Error::new("H.264 holds no alpha").hint("write a .mov, or leave encode.alpha out"));
         }
         if format == FileFormat::WebP && self.quality.is_some_and(|quality| quality < 100) {
             return Err(Error::new("WebP is written losslessly, so encode.quality would have no effect")

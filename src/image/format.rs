@@ -27,6 +27,10 @@ pub enum FileFormat {
     RawRgb,
     /// Headerless video with alpha: `rgba`, or `rgba64le` at a depth of 16.
     RawRgba,
+    /// An H.264 movie, made by ffmpeg.
+    Mp4,
+    /// A ProRes movie, made by ffmpeg.
+    Mov,
 }
 
 impl FileFormat {
@@ -43,6 +47,8 @@ impl FileFormat {
         ("pfm", Self::Pfm),
         ("raw", Self::RawRgb),
         ("rgba", Self::RawRgba),
+        ("mp4", Self::Mp4),
+        ("mov", Self::Mov),
     ];
 
     /// The format that a file name asks for.
@@ -68,11 +74,18 @@ impl FileFormat {
             Self::Tiff => "TIFF",
             Self::WebP => "WebP",
             Self::RawRgb | Self::RawRgba => "raw video",
+            Self::Mp4 => "H.264",
+            Self::Mov => "ProRes",
         }
     }
 
     pub(crate) fn has_alpha(self) -> bool {
-        !matches!(self, Self::Jpeg | Self::Hdr | Self::Pfm | Self::RawRgb)
+        !matches!(self, Self::Jpeg | Self::Hdr | Self::Pfm | Self::RawRgb | Self::Mp4)
+    }
+
+    /// Whether one file holds all the frames of a shot.
+    pub fn is_movie(self) -> bool {
+        matches!(self, Self::Mp4 | Self::Mov)
     }
 
     /// Whether it has a place for text, and so for tags and for the stamp that `--resume` looks for.
@@ -89,7 +102,10 @@ impl FileFormat {
             Self::Hdr | Self::Pfm => (32, &[(32, Sample::F32)]),
             Self::Tiff => (if wide { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16), (32, Sample::F32)]),
             Self::Png => (if wide { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16)]),
-            Self::RawRgb | Self::RawRgba => (if hdr_signal { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16)]),
+            Self::Mov => (16, &[(16, Sample::U16)]),
+            Self::RawRgb | Self::RawRgba | Self::Mp4 => {
+                (if hdr_signal { 16 } else { 8 }, &[(8, Sample::U8), (16, Sample::U16)])
+            }
             Self::Jpeg | Self::WebP => (8, &[(8, Sample::U8)]),
         };
         let depth = depth.unwrap_or(usual);
@@ -105,9 +121,9 @@ impl FromStr for FileFormat {
     type Err = Error;
 
     fn from_str(extension: &str) -> Result<Self> {
-        if ["mp4", "mov", "mkv", "webm", "avi"].contains(&&*extension.to_lowercase()) {
-            return Err(Error::new("postfx writes frames, not movies")
-                .hint("pipe them into ffmpeg with `-o -`, as `postfx apply --help` shows"));
+        if ["mkv", "webm", "avi"].contains(&&*extension.to_lowercase()) {
+            return Err(Error::new("postfx writes movies as .mp4 and .mov")
+                .hint("for another kind, pipe the frames into ffmpeg with `-o -`"));
         }
         text::choose("output format", extension.trim_start_matches('.'), Self::EXTENSIONS)
     }

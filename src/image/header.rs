@@ -30,6 +30,8 @@ pub struct Header {
     pub color_origin: ColorOrigin,
     /// The digest of the config file that told what the numbers mean, if one did.
     pub config_digest: Option<u128>,
+    /// For a matte, a hash of its IDs, which may have come from a file beside the image.
+    pub matte_digest: Option<u128>,
     pub mastering: Option<Mastering>,
     pub metadata: Metadata,
     /// Whether its left edge meets its right, as a lat-long map's does.
@@ -76,6 +78,7 @@ impl Header {
             tag: ColorTag::None,
             color_origin: ColorOrigin::Assumed,
             config_digest: None,
+            matte_digest: None,
             mastering: None,
             metadata: Metadata::default(),
             wraps: false,

@@ -70,7 +70,7 @@ impl Params {
         let counted = self
             .values
             .iter()
-            .filter(|(param, _)| !matches!(param.name, "file" | "config" | "vertex" | "packages" | "tables"));
+            .filter(|(param, _)| !matches!(param.name, "file" | "config" | "font" | "vertex" | "packages" | "tables"));
         counted.map(|(param, value)| format!("{} = {}\n", param.name, value.value)).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::parts::{Plan, Step, Texture};
 use super::slots;
-use crate::graph::{Access, Format, Graph, Node, Work};
+use crate::graph::{Access, Format, Graph, Node};
 use crate::pixels::Layout;
 use crate::text;
 
@@ -59,8 +59,7 @@ impl Plan<()> {
         let result = written.origins[graph.deliveries[0].tex.0];
         let (is_drawn, mut texture_of) = (written.draws(result), vec![None; graph.nodes.len()]);
         let (mut textures, mut steps, mut reductions) = (Vec::<Texture>::new(), Vec::new(), Vec::new());
-        let is_input = |node: &Node| matches!(node.work, Work::Input(_));
-        for (index, node) in graph.nodes.iter().enumerate().filter(|&(index, node)| is_drawn[index] || is_input(node)) {
+        for (index, node) in graph.inputs_first().filter(|&(index, node)| is_drawn[index] || node.is_input()) {
             let (mut reads, mut inside, mut next) = (Vec::<usize>::new(), vec![index], 0);
             while let Some(&member) = inside.get(next) {
                 for (read, _) in written.reads(member).filter(|(_, access)| !matches!(access, Access::Value(_))) {
@@ -99,9 +98,18 @@ impl Plan<()> {
             }));
         }
         let (input_count, result) =
-            (graph.nodes.iter().filter(|node| is_input(node)).count(), texture_of[result].expect("it is drawn"));
+            (graph.nodes.iter().filter(|node| node.is_input()).count(), texture_of[result].expect("it is drawn"));
         let deliveries = graph.deliveries.into_iter().map(|delivery| (delivery, result)).collect();
-        let mut plan = Self { textures, input_count, steps, slots: 0, reductions, deliveries, consulted: Vec::new() };
+        let mut plan = Self {
+            textures,
+            input_count,
+            drawings: Vec::new(),
+            steps,
+            slots: 0,
+            reductions,
+            deliveries,
+            consulted: Vec::new(),
+        };
         slots::assign(&mut plan);
         plan
     }

@@ -1,6 +1,6 @@
 //! A plan, and what it is made of.
 
-use crate::graph::{Delivery, Format, MeterId, Purpose, Reduction};
+use crate::graph::{Delivery, Drawing, Format, MeterId, Purpose, Reduction};
 use crate::pixels::{Layout, Size};
 use crate::shader::Shader;
 
@@ -60,6 +60,8 @@ pub struct Plan<Work = Shader> {
     /// The inputs, then the result of each step that has one.
     pub textures: Vec<Texture>,
     pub input_count: usize,
+    /// What the last of the inputs are.
+    pub drawings: Vec<Drawing>,
     pub steps: Vec<Step<Work>>,
     pub slots: usize,
     pub reductions: Vec<Reduction>,

@@ -22,7 +22,7 @@ pub fn build(graph: Graph, stored: &[bool]) -> Plan {
         reductions: Vec::new(),
     };
     let mut steps = Vec::new();
-    for (index, node) in graph.nodes.iter().enumerate() {
+    for (index, node) in graph.inputs_first() {
         let format = node.format.unwrap_or_else(|| format_for(&node.traits));
         let (sample, name) = match node.work {
             Work::Input(sample) => (sample, node.name.clone().unwrap_or_default()),
@@ -49,7 +49,8 @@ pub fn build(graph: Graph, stored: &[bool]) -> Plan {
         (delivery, texture)
     };
     Plan {
-        input_count: graph.nodes.iter().take_while(|node| matches!(node.work, Work::Input(_))).count(),
+        input_count: graph.nodes.iter().filter(|node| node.is_input()).count(),
+        drawings: graph.drawings.into_iter().map(|(_, drawing)| drawing).collect(),
         reductions,
         deliveries: graph.deliveries.into_iter().map(with_texture).collect(),
         consulted: graph.consulted,
@@ -120,7 +121,8 @@ impl Builder<'_> {
                 reads.push(texture);
             }
         }
-        let merged = labels.iter().map(|label| label.name.clone()).collect();
+        let mut merged: Vec<String> = labels.iter().map(|label| label.name.clone()).collect();
+        merged.dedup();
         let values = inside().flat_map(|node| &node.reads).filter(|read| matches!(read.access, Access::Value(_)));
         let uses = values.filter_map(|read| self.reduction_of[read.tex.0]).collect();
         let writes = nodes[root].has_pixels.then_some(self.textures.len());

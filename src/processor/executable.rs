@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::device::{Device, DeviceReport};
 use crate::memory::Need;
+use crate::pixels::Pixels;
 use crate::plan::{Executed, Ledger, Plan, Task};
 use crate::source::Sources;
 use crate::{Error, Result, cpu, gpu};
@@ -73,8 +74,10 @@ impl Executable {
         self.on_cpu.get_or_init(|| cpu::Engine::new(&self.plan)).as_ref().map_err(Error::clone)
     }
 
-    pub fn run(&self, sources: &Sources, task: Task) -> Result<Ran> {
-        let (plan, whole, started) = (&*self.plan, sources.whole()?, Instant::now());
+    /// `drawn` has the pixels of each of the plan's drawings.
+    pub fn run(&self, sources: &Sources, drawn: Vec<Arc<Pixels>>, task: Task) -> Result<Ran> {
+        let whole: Vec<_> = sources.whole()?.into_iter().chain(drawn.into_iter().map(Some)).collect();
+        let (plan, started) = (&*self.plan, Instant::now());
         let mut device = self.device.ready()?;
         if let Ok(gpu) = self.device.gpu.wait()
             && !plan.steps.is_empty()

@@ -36,6 +36,7 @@ pub struct Rendered {
     pub(crate) other_views: Vec<Image>,
     pub(crate) format: FileFormat,
     pub(crate) settings: Encode,
+    pub(crate) fps: f64,
     pub(crate) tag: OutputTag,
     /// The header of the input that it was made from.
     pub(crate) source: Header,
@@ -58,7 +59,7 @@ impl Rendered {
 
     pub(crate) fn writing(&self, stamp: Stamp) -> Writing<'_> {
         let Self { image, other_views, format, settings, .. } = self;
-        Writing { image, other_views, format: *format, settings, forces_alpha: false, stamp }
+        Writing { image, other_views, format: *format, settings, forces_alpha: false, fps: self.fps, stamp }
     }
 }
 
@@ -82,6 +83,7 @@ impl Finished {
         sources: &Sources,
         ran: Ran,
         findings: Findings,
+        fps: f64,
     ) -> Result<Self> {
         let inputs: Vec<_> = sources.each().collect();
         let of_sink = |(index, sink): (usize, &Sink)| {
@@ -123,6 +125,7 @@ impl Finished {
                 step_times: ran.executed.times.clone(),
                 format: sink.format(),
                 settings: sink.encode,
+                fps,
                 tag: delivery.tag.clone(),
                 source: source.clone(),
                 repaired: (
@@ -179,8 +182,8 @@ fn picture(
     };
     let image = Image { pixels, header, opaque };
     match format == FileFormat::Exr && is_in_place {
-        // An EXR keeps its data window, and light that a filter has spread past it.
-        true if delivery.is_filtered => image.rewindowed(image.window_around(source.data_window)),
+        // An EXR keeps its data window, and whatever a filter or another image has put past it.
+        true if delivery.may_spread => image.rewindowed(image.window_around(source.data_window)),
         true => image.rewindowed(source.data_window),
         false => Ok(image),
     }

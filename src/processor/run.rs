@@ -7,13 +7,14 @@ use super::device::Device;
 use super::executable::{Executable, Ran};
 use super::metering::{Findings, Levels, Metering};
 use super::rendered::{Finished, Rendered};
-use crate::Result;
 use crate::chain::{Chain, InvalidChain, Override, Sink, Wiring};
 use crate::formats::ReadOptions;
+use crate::graph::Drawing;
 use crate::image::{Coverage, FileFormat};
-use crate::pixels::Pool;
+use crate::pixels::{Pixels, Pool};
 use crate::plan::{Plan, Task};
 use crate::source::{Frame, Sources};
+use crate::{Result, text};
 
 /// How many plans stay compiled. Each may hold a GPU's textures.
 const KEPT_PLANS: usize = 8;
@@ -129,7 +130,7 @@ impl Processor {
             plan.steps_for(&plan.results().collect::<Vec<_>>(), &[], |reduction| findings.evs[reduction].is_some())
         };
         self.execute(frame, sinks, metering, steps, |plan, sources, ran, findings| {
-            Finished::new(&self.chain, plan, sinks, sources, ran, findings)
+            Finished::new(&self.chain, plan, sinks, sources, ran, findings, frame.fps)
         })
     }
 
@@ -159,7 +160,7 @@ impl Processor {
             let mut findings = Findings::new(&self.chain, &executable.plan, frame, metering);
             let steps = steps(&executable.plan, &findings);
             let task = Task { steps: &steps, host: &mut findings, pool: &self.pool, profile: self.options.profile };
-            let ran = executable.run(&sources, task);
+            let ran = executable.run(&sources, self.drawings(&executable.plan, frame)?, task);
             // Once a guess has been wrong, nothing is guessed, so this goes round at most twice.
             if sources.confirm()? {
                 *self.last_coverage() = sources.each().map(|(_, header, _)| header.coverage).collect();
@@ -168,6 +169,18 @@ impl Processor {
                     .map_err(|error| frame.blame(error));
             }
         }
+    }
+
+    fn drawings(&self, plan: &Plan, frame: &Frame) -> Result<Vec<Arc<Pixels>>> {
+        let draw = |drawing: &Drawing| {
+            let pass = self.chain.passes.iter().find(|pass| pass.name == drawing.pass);
+            let caption = pass.and_then(|pass| pass.recipe.caption.as_ref()).expect("the plan is the chain's");
+            let filled = caption
+                .text(&frame.facts())
+                .map_err(|error| frame.blame(error.context(format_args!("pass `{}`", drawing.pass))))?;
+            caption.draw(&filled, drawing, &self.pool).map(Arc::new)
+        };
+        plan.drawings.iter().map(draw).collect()
     }
 
     pub(crate) fn sources<'a>(&'a self, frame: &'a Frame, sinks: &'a [Sink]) -> Result<Sources<'a>> {
@@ -205,6 +218,7 @@ impl Processor {
         };
         let plan = || {
             let plan = self.chain.plan(wiring, !self.options.no_merge, self.options.read.max_pixels)?;
+            log::info!("planned {} for {}", text::count(plan.steps.len(), "step"), wiring.inputs[0].1.size);
             Ok(Arc::new(Executable::new(plan, self.device.clone())))
         };
         planned.get_or_init(plan).clone()

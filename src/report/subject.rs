@@ -41,13 +41,17 @@ impl PlanFor {
 /// Inputs that are all opaque renders of one size and format, but for those that the chain names as depth.
 fn assumed_wiring(chain: &Chain, size: Size, format: Format, sink: &Sink) -> Wiring {
     let (mut inputs, mut named) = (vec![(chain.source.clone(), InputSpec::assumed(size, format))], Vec::new());
-    for input in chain.inputs.iter().filter(|input| chain.lineage(&sink.texture).contains(&*input.name)) {
+    for input in chain.inputs.iter().filter(|input| chain.needs(sink).contains(&*input.name)) {
         let last_part = input.layer.as_deref().and_then(|layer| layer.rsplit('.').next()).unwrap_or_default();
         let is_depth = ["z", "depth"].contains(&&*last_part.to_lowercase());
         named.push((input.name.clone(), inputs.len()));
         inputs.push((
             input.name.clone(),
-            if is_depth { InputSpec::assumed_depth(size) } else { InputSpec::assumed(size, format) },
+            if is_depth || input.matte.is_some() {
+                InputSpec::assumed_depth(size)
+            } else {
+                InputSpec::assumed(size, format)
+            },
         ));
     }
     let bindings = vec![Binding { layer: None, views: vec![View { source: 0, named }] }];

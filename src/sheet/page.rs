@@ -1,15 +1,15 @@
 //! Lays tiles and their labels out.
 
-use font8x8::UnicodeFonts;
-
 use crate::Result;
 use crate::color::ColorSpace;
 use crate::image::Image;
+use crate::lettering::Font;
 use crate::pixels::Size;
 
-/// The font's side, and the space around tiles and labels, in the font's own pixels.
-const GLYPH: usize = 8;
-const MARGIN: usize = 3;
+/// The heights of a line of a label, in pixels.
+const LINE_HEIGHTS: std::ops::RangeInclusive<usize> = 14..=40;
+/// A longer label is made smaller, rather than the cells wider.
+const WIDEST_LABEL_IN_LINES: f32 = 16.0;
 const BACKGROUND: f32 = 0.012;
 const INK: f32 = 0.8;
 
@@ -24,13 +24,11 @@ pub fn lay_out(tiles: &[(Image, Vec<String>)], columns: usize, enlargement: usiz
     let largest = |measure: fn(&(Image, Vec<String>)) -> usize| tiles.iter().map(measure).max().unwrap_or(0);
     let (width, height) =
         (enlargement * largest(|tile| tile.0.size().width), enlargement * largest(|tile| tile.0.size().height));
-    let characters = largest(|tile| tile.1.iter().map(|line| line.chars().count()).max().unwrap_or(0)).min(48);
-    let zoom = (width / (GLYPH * characters.max(28))).clamp(1, 4);
-    let (margin, line_height) = (MARGIN * zoom, (GLYPH + MARGIN) * zoom);
-    let cell = Size::new(
-        width.max(characters * GLYPH) + margin,
-        height + margin + line_height * largest(|tile| tile.1.len()) + margin,
-    );
+    let (font, line_height) = (Font::built_in(), (width / 24).clamp(*LINE_HEIGHTS.start(), *LINE_HEIGHTS.end()));
+    let (margin, scale) = (line_height / 3, [line_height as f32; 2]);
+    let widest = tiles.iter().flat_map(|tile| &tile.1).map(|line| font.width(line, scale)).fold(0.0, f32::max);
+    let room = width.max(widest.min(WIDEST_LABEL_IN_LINES * line_height as f32).ceil() as usize);
+    let cell = Size::new(room + margin, height + line_height * largest(|tile| tile.1.len()) + 2 * margin);
     let size = Size::new(columns * cell.width + margin, tiles.len().div_ceil(columns) * cell.height + margin)
         .within(max_pixels)?;
 
@@ -49,23 +47,19 @@ pub fn lay_out(tiles: &[(Image, Vec<String>)], columns: usize, enlargement: usiz
                 .for_each(|(under, &[red, green, blue, _])| under.fill([red, green, blue, 1.0]));
         }
         for (line, text) in label.iter().enumerate() {
-            page.print(text.chars().take(characters), [left, top + height + margin + line * line_height], zoom);
+            let fitting = scale.map(|side| side * (room as f32 / font.width(text, scale)).min(1.0));
+            let corner = [left, top + height + margin / 2 + line * line_height].map(|offset| offset as f32);
+            font.draw(text, fitting, corner, |pixel, share| page.ink(pixel, share));
         }
     }
     Image::from_rgba(page.size, &page.pixels, ColorSpace::LINEAR_REC709)
 }
 
 impl Page {
-    fn print(&mut self, text: impl Iterator<Item = char>, [left, top]: [usize; 2], zoom: usize) {
-        for (place, character) in text.enumerate() {
-            let glyph = |c| font8x8::BASIC_FONTS.get(c).or(font8x8::LATIN_FONTS.get(c)).or(font8x8::GREEK_FONTS.get(c));
-            let rows = glyph(character).filter(|_| !character.is_control()).or(glyph('?')).unwrap_or_default();
-            for (x, y) in (0..GLYPH * zoom)
-                .flat_map(|y| (0..GLYPH * zoom).map(move |x| (x, y)))
-                .filter(|(x, y)| rows[y / zoom] >> (x / zoom) & 1 == 1)
-            {
-                self.pixels[(top + y) * self.size.width + left + place * GLYPH * zoom + x] = [INK, INK, INK, 1.0];
-            }
+    fn ink(&mut self, [x, y]: [usize; 2], share: f32) {
+        if let Some(pixel) = self.pixels.get_mut(y * self.size.width + x) {
+            // Squared, since light letters on a dark ground would look bold if their edges were blended as light.
+            pixel[..3].iter_mut().for_each(|value| *value += (INK - *value) * share * share);
         }
     }
 }

@@ -258,7 +258,7 @@ fn bind(frame: &Frame, chain: &Chain, sinks: &[Sink]) -> Result<(Used, Vec<Bindi
     let mut bindings = Vec::new();
     for (index, Binding { layer, views }) in frame.bindings.iter().enumerate() {
         let own = || sinks.iter().filter(|sink| sink.layer == index);
-        let needed: HashSet<&str> = own().flat_map(|sink| chain.lineage(&sink.texture)).collect();
+        let needed: HashSet<&str> = own().flat_map(|sink| chain.needs(sink)).collect();
         let count = if own().any(Sink::takes_all_views) { views.len() } else { own().count().min(1) };
         let renumber = |view: &View| {
             let source = place(layer.as_ref().unwrap_or(&chain.source), view.source);

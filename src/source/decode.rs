@@ -131,8 +131,9 @@ pub fn groups(layers: &[&Stored]) -> Vec<Vec<usize>> {
 
 /// Decodes one of the [`groups`] whole. An alpha is left out while it is 1, unless it is `guessed` not to be.
 pub fn decode_whole(layers: Vec<&Stored>, guessed: &[Coverage], pool: &Pool) -> Result<Vec<Image>> {
-    if let [Stored { file, options, config, outline: Outline { feed: None, .. } }] = layers[..] {
-        return Ok(vec![file.read_for(options, config.as_ref())?]);
+    if let [Stored { file, options, config, outline: outline @ Outline { feed: None, .. } }] = layers[..] {
+        let is_matte = outline.header.matte_digest.is_some();
+        return Ok(vec![if is_matte { file.read_matte(outline)? } else { file.read_for(options, config.as_ref())? }]);
     }
     let hoped: Vec<Layout> = layers.iter().zip(guessed).map(|(layer, &coverage)| layer.layout(coverage)).collect();
     let full: Vec<Layout> = layers.iter().map(|layer| layer.outline.layout).collect();

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::decode::{decode_whole, groups};
 use super::stored::Stored;
 use crate::chain::{Binding, Chain, View};
+use crate::effects::Facts;
 use crate::formats::{ImageFile, LayerName, ReadOptions};
-use crate::image::{Coverage, Image};
+use crate::image::{Content, Coverage, Header, Image};
 use crate::pattern::frame_in_name;
 use crate::pixels::{Pool, Size};
 use crate::{Error, Result};
@@ -83,11 +84,11 @@ impl Frame {
             bindings: Vec::new(),
             files: vec![source.clone()],
             number,
-            fps: Self::USUAL_FPS,
+            fps: source.fps().unwrap_or(Self::USUAL_FPS),
             ev: None,
         };
         let open = |path: PathBuf| ImageFile::open_with(&path, pool).map(Arc::new);
-        let others: Vec<_> = chain.inputs.iter().map(|input| input.path(number).map(open)).collect();
+        let others: Vec<_> = chain.inputs.iter().map(|input| input.path(path, number).map(open)).collect();
         frame.files.extend(others.iter().flatten().flatten().cloned());
         let mut opener = Opener { chain, options, source: &source, others: &others, inputs: Vec::new() };
         frame.bindings = match options.layer.as_deref() {
@@ -122,11 +123,25 @@ impl Frame {
         Ok(self)
     }
 
+    /// What a caption may say of it.
+    pub(crate) fn facts(&self) -> Facts<'_> {
+        Facts { file: self.files.first().map(|file| &**file), number: self.number, fps: self.fps }
+    }
+
+    /// Whether the source of one of its layers is light.
+    pub(crate) fn holds_color(&self, layer: usize) -> bool {
+        self.source_header(layer).content == Content::Color
+    }
+
     /// The size of the source's display window.
     pub(crate) fn display_size(&self) -> Size {
-        match &self.inputs[self.bindings[0].views[0].source] {
-            Input::Decoded(image) => image.header.display_window.size,
-            Input::Stored(stored) => stored.outline.header.display_window.size,
+        self.source_header(0).display_window.size
+    }
+
+    fn source_header(&self, layer: usize) -> &Header {
+        match &self.inputs[self.bindings[layer].views[0].source] {
+            Input::Decoded(image) => &image.header,
+            Input::Stored(stored) => &stored.outline.header,
             Input::Unreadable(_) => unreachable!("a frame whose source cannot be opened is an error"),
         }
     }
@@ -200,6 +215,12 @@ impl Opener<'_> {
             let (space, alpha) = (input.space.or(shared.and_then(|it| it.space)), shared.and_then(|it| it.alpha));
             let options = ReadOptions { layer: input.layer.clone(), space, alpha, ..*self.options };
             let opened = own_file.clone().unwrap_or(Ok(self.source.clone())).and_then(|file| {
+                if let Some(names) = &input.matte {
+                    let outline = file.matte(names, &options)?;
+                    let options = ReadOptions { alpha: None, ..options };
+                    self.inputs.push(Input::Stored(Arc::new(Stored { file, options, config: None, outline })));
+                    return Ok(self.inputs.len() - 1);
+                }
                 let first = self.layer(&file, options.clone())?;
                 let others = if view.is_some() { self.other_views(first)? } else { Vec::new() };
                 let same_view = others.into_iter().find(|other| other.view.as_deref() == view);
@@ -233,7 +254,7 @@ impl Opener<'_> {
     fn layer(&mut self, file: &Arc<ImageFile>, options: ReadOptions) -> Result<usize> {
         let (config, key) =
             (self.chain.config(), |options: &ReadOptions| (options.layer.clone(), options.space, options.alpha));
-        let is_same = |input: &Input| matches!(input, Input::Stored(known) if Arc::ptr_eq(&known.file, file) && key(&known.options) == key(&options));
+        let is_same = |input: &Input| matches!(input, Input::Stored(known) if Arc::ptr_eq(&known.file, file) && known.outline.header.matte_digest.is_none() && key(&known.options) == key(&options));
         if let Some(known) = self.inputs.iter().position(is_same) {
             return Ok(known);
         }

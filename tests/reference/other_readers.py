@@ -108,10 +108,10 @@ def main(postfx: str) -> None:
     check_metadata(postfx)
 
     # The manual's own command. Video is 8-bit YCbCr of limited range, which costs up to two codes.
-    movie = Path(__file__).parents[2].joinpath("docs/batches.md").read_text().split("## A movie")[1]
+    movie = Path(__file__).parents[2].joinpath("docs/batches.md").read_text().split("## A stream")[1]
     command = movie.split("```bash")[1].split("```")[0].replace("--chain review", "").replace("postfx", postfx)
     run("bash", "-eo", "pipefail", "-c", command)
-    expect("the piped movie", by_ffmpeg("shot.mp4"), over_black, 3)
+    expect("the piped movie", by_ffmpeg("shot.mkv"), over_black, 3)
 
 
 if __name__ == "__main__":

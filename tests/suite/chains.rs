@@ -34,7 +34,7 @@ fn each_error_of_the_graph() {
     for (short, expected) in [
         ("copy name='a' | copy name='a'", "error 6: two passes are named `a` … line 3"),
         ("copy reads=[]", "error 3: pass `copy` has no input"),
-        ("add", "error 1: pass `add` has 1 input … 2 textures"),
+        ("add", "error 1: pass `add` has 1 input … from 2 to 8 textures"),
         ("copy reads=['secne']", "error 3 … no earlier pass wrote … did you mean `scene`"),
         ("copy reads=['late'] | copy writes='late'", "error 3 … writes it later"),
         ("copy reads=['a'] writes='a'", "error 3 … reads and writes the same texture"),

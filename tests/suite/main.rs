@@ -4,9 +4,12 @@
 
 mod alpha;
 mod batches;
+mod burn_in;
 mod chains;
 mod colour_tags;
 mod command_line;
+mod compositing;
+mod cryptomatte;
 mod damage;
 mod data;
 mod documents;
@@ -23,6 +26,8 @@ mod instruction_sets;
 mod looks;
 #[cfg(target_os = "linux")]
 mod memory;
+#[cfg(unix)]
+mod movies;
 mod oracle;
 mod other_files;
 mod outputs;
@@ -30,6 +35,7 @@ mod plans;
 mod properties;
 mod reductions;
 mod shaders;
+mod sheets;
 mod sources;
 #[cfg(unix)]
 mod streams;

@@ -10,6 +10,7 @@ pub fn settings() -> Vec<(String, Option<String>)> {
     let lut = format!("lut file='{}'", repository("tests/cases/identity.cube").display());
     let shader =
         format!("shader file='{}' entry='scale' sampler='nearest'", repository("chains/invert_scale.wgsl").display());
+    let cdl = format!("cdl file='{}' id='sh010'", repository("tests/cases/show.ccc").display());
     let table = [
         ("copy", Some("copy")),
         ("invert", Some("invert strength=0")),
@@ -18,6 +19,7 @@ pub fn settings() -> Vec<(String, Option<String>)> {
         ("auto_exposure", Some("auto_exposure ev=0")),
         ("white_balance kelvin=2300", Some("white_balance")),
         ("grade slope=1000 power=10 saturation=10", Some("grade")),
+        (&cdl, None),
         ("tonemap", None),
         ("ocio", Some("ocio to='lin_rec709'")),
         (&lut, Some(&lut)),
@@ -31,13 +33,16 @@ pub fn settings() -> Vec<(String, Option<String>)> {
         ("downsample", None),
         ("upsample amount=1e6 resolution=1", None),
         ("add reads=['scene','scene']", Some("add amount=0 reads=['scene','scene']")),
+        ("multiply reads=['scene','scene']", None),
         ("mix reads=['scene','scene']", Some("mix reads=['scene','scene']")),
+        ("over reads=['scene','scene']", Some("over reads=['scene','scene']")),
         ("vignette", Some("vignette strength=0")),
         ("chromatic_aberration", Some("chromatic_aberration strength=0")),
         ("grain", Some("grain strength=0")),
         ("resize scale=0.7", Some("resize scale=1")),
         ("crop aspect=1.3", None),
         ("pad aspect=1.3 color='#bcbcbc'", None),
+        ("text text='Ag{frame}' size=0.2", None),
         (&format!("{shader} uniforms={{factor=[9,9,9]}}"), Some(&format!("{shader} uniforms={{factor=[1,1,1]}}"))),
     ]
     .map(|(hard, neutral)| (hard.to_string(), neutral.map(String::from)));
@@ -52,9 +57,10 @@ pub fn settings() -> Vec<(String, Option<String>)> {
 }
 
 /// The effects that move or mix pixels, and so may change alpha. Every other effect is held to leaving it alone.
-const MOVING: [&str; 8] = ["fxaa", "blur", "downsample", "upsample", "chromatic_aberration", "resize", "crop", "pad"];
+const MOVING: [&str; 10] =
+    ["over", "text", "fxaa", "blur", "downsample", "upsample", "chromatic_aberration", "resize", "crop", "pad"];
 /// Those that read other pixels or add light, and so are more than a curve on a surface's colour.
-const NOT_CURVES: [&str; 4] = ["sharpen", "despike", "bloom", "add"];
+const NOT_CURVES: [&str; 5] = ["sharpen", "despike", "bloom", "add", "multiply"];
 
 /// The hard settings, and gentler ones that leave more of the picture between black and white.
 fn settings_but(left_out: &[&str]) -> Vec<String> {
@@ -94,7 +100,7 @@ fn only_a_pass_that_moves_pixels_changes_alpha() {
 #[test]
 fn an_output_without_alpha_is_what_the_same_rgb_gives() {
     let picture = transparent(31, true);
-    for chain in settings_but(&[]) {
+    for chain in settings_but(&["over"]) {
         let [found, expected] =
             [&picture, &picture.opaque()].map(|input| run(&chain, &input.linear(), FileFormat::Jpeg));
         assert!(found == expected, "{chain}");
@@ -119,7 +125,7 @@ fn with_no_glow_a_png_has_the_files_alpha_and_its_surfaces_through_the_curve() {
 #[test]
 fn an_empty_frame_stays_transparent() {
     let empty = Picture::new(9, 7, |_, _| [0.0; 4]);
-    for chain in settings_but(&[]).into_iter().chain(["bloom | invert".into()]) {
+    for chain in settings_but(&["text"]).into_iter().chain(["bloom | invert".into()]) {
         encoded(&chain, &empty.linear())
             .iter()
             .for_each(|found| assert_eq!(found.alphas().iter().sum::<f64>(), 0.0, "{chain}"));
@@ -194,8 +200,7 @@ fn every_effect_runs_at_awkward_sizes() {
         let picture = Picture::flat(width, height, 0.5);
         for (hard, _) in settings() {
             let found = encoded(&hard, &picture.linear());
-            let is_even = hard.starts_with("vignette")
-                || hard.starts_with("grain")
+            let is_even = ["vignette", "grain", "text"].iter().any(|uneven| hard.starts_with(uneven))
                 || found[0].pixels.iter().all(|pixel| *pixel == found[0].pixels[0]);
             assert!(
                 is_even && found[1..].iter().all(|on_gpu| found[0].share_off(on_gpu) == 0.0),

@@ -200,6 +200,15 @@ pub fn skip(what: &str) {
     let _ = writeln!(std::io::stderr(), "\nSKIPPED: {what}");
 }
 
+/// Says that `what` is skipped if there is no ffmpeg.
+pub fn has_ffmpeg(what: &str) -> bool {
+    let is_there = Command::new("ffprobe").arg("-version").output().is_ok();
+    if !is_there {
+        skip(&format!("{what}, because there is no ffmpeg"));
+    }
+    is_there
+}
+
 /// Writes half floats in 64 channels, of which the first four are RGBA, with the exr crate's own writer.
 pub fn save_layers(path: impl AsRef<Path>, size: (usize, usize), mut value: impl FnMut(usize) -> f32) {
     use exr::prelude::{self as x, WritableImage};

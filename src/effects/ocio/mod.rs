@@ -2,9 +2,11 @@
 
 mod kernel;
 mod request;
+mod round_trip;
 
 pub use kernel::{builtin, file};
 use request::Destination;
+pub use round_trip::InSpace;
 
 use super::prelude::*;
 use crate::color::{ColorSpace, Foreign, Primaries};

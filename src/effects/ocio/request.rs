@@ -56,9 +56,8 @@ pub enum Outcome {
     Raw,
 }
 
-fn config(params: &Params) -> Result<Arc<Config>, Diagnostic> {
-    let given = Settings::of(params)
-        .config
+pub fn config(params: &Params, given: Option<FileName>) -> Result<Arc<Config>, Diagnostic> {
+    let given = given
         .map(|FileName { text, path }| path.filter(|_| !text.starts_with("ocio://")).unwrap_or_else(|| text.into()));
     let chosen =
         given.map_or_else(Config::from_environment, |name| Config::open(&name).map(|config| Some(config.into())));
@@ -75,7 +74,7 @@ impl Request {
 
     /// Loads the pass's config, and checks its names against that.
     pub fn new(params: &Params) -> Result<Self, Problems> {
-        let (loaded, settings) = (config(params)?, Settings::of(params));
+        let (loaded, settings) = (config(params, Settings::of(params).config)?, Settings::of(params));
         let config = &loaded.ocio;
         let mut problems = Vec::new();
         let mut check = |key: &str, what: &str, name: &str, is_known: bool, valid: Vec<String>| {

@@ -76,7 +76,9 @@ pub fn link(request: &Request, path: &Path, text: Text) -> Result<Source, Diagno
 
 enum Fault {
     /// Another root for `package::` may mend it. The root under which most modules were `found` is the likeliest.
-    NoModule { found: usize },
+    NoModule {
+        found: usize,
+    },
     Other,
 }
 

@@ -91,7 +91,7 @@ fn recipe(file: &ShaderFile, entry: Entry, request: &Request) -> Prepared {
     }
     let mut inputs = request.reads.len();
     if request.settings.blend == Blend::Add {
-        (recipe, inputs) = (added_onto_last(recipe), inputs + 1);
+        (recipe, inputs) = (Recipe { unmasked_read: inputs, ..added_onto_last(recipe) }, inputs + 1);
     }
     match try_on_cpu(&recipe, inputs) {
         Err(error) if error.kind() == ErrorKind::Unsupported => {

@@ -54,6 +54,29 @@ impl Attributes {
         self.get(name)?.to_text().ok().map(decode)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|attribute| String::from_utf8_lossy(&attribute.name).into())
+    }
+
+    /// An attribute as people write it, if it is text, a number, a few of them or a time code.
+    pub fn shown(&self, name: &str) -> Option<String> {
+        Some(match self.get(name)? {
+            AttributeValue::Text(text) => decode(&text),
+            AttributeValue::TextVector(texts) => texts.iter().map(decode).collect::<Vec<_>>().join(", "),
+            AttributeValue::I32(number) => number.to_string(),
+            AttributeValue::F32(number) => number.to_string(),
+            AttributeValue::F64(number) => number.to_string(),
+            AttributeValue::Rational((above, below)) => (f64::from(above) / f64::from(below)).to_string(),
+            AttributeValue::IntVec2(pair) => format!("{}, {}", pair.0, pair.1),
+            AttributeValue::FloatVec2(pair) => format!("{}, {}", pair.0, pair.1),
+            AttributeValue::FloatVec3((x, y, z)) => format!("{x}, {y}, {z}"),
+            AttributeValue::TimeCode(time) => {
+                format!("{:02}:{:02}:{:02}:{:02}", time.hours, time.minutes, time.seconds, time.frame)
+            }
+            _ => return None,
+        })
+    }
+
     /// The one byte of an attribute whose value the exr crate might not know.
     pub fn byte(&self, name: &str) -> Option<u8> {
         self.0.iter().find(|attribute| attribute.name == name.as_bytes())?.stored.last().copied()

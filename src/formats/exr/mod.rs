@@ -8,6 +8,7 @@ mod beauty;
 mod chroma;
 mod container;
 mod contents;
+mod cryptomatte;
 mod decode;
 mod feed;
 mod layers;
@@ -35,6 +36,7 @@ use crate::image::{Encode, Feed, Header};
 use crate::memory::Need;
 use crate::pixels::{Layout, Pixels};
 pub use contents::{LayerInfo, contents};
+pub use cryptomatte::{CryptomatteInfo, cryptomatte_info, matte_outline, read_matte};
 
 /// An EXR for a stream moves from memory to a nameless file once it is larger than this.
 const SPOOLED_BYTES: usize = 16 << 20;
@@ -61,6 +63,17 @@ impl Reader for Exr {
     fn layers(&self, source: &Arc<Source>) -> Result<Option<Vec<LayerName>>> {
         let name = |layer: layers::Layer| LayerName { name: layer.name, stem: layer.stem, view: layer.other_view };
         Ok(Some(beauty::readable(&layers::of(&container::Container::open(source)?)).into_iter().map(name).collect()))
+    }
+
+    fn attributes(&self, source: &Arc<Source>) -> Result<Vec<(String, String)>> {
+        let parts = container::Container::open(source)?.parts;
+        let of_part = |part: &container::Part| {
+            part.attributes
+                .names()
+                .filter_map(|name| part.attributes.shown(&name).map(|value| (name, value)))
+                .collect::<Vec<_>>()
+        };
+        Ok(parts.iter().flat_map(of_part).collect())
     }
 
     fn feed(&self, outlines: &[&Outline]) -> Result<Box<dyn Feed>> {

@@ -1,5 +1,6 @@
 //! JPEG.
 
+mod gain_map;
 mod read;
 mod segments;
 mod write;

@@ -31,3 +31,7 @@ pub fn rgb_of_ycbcr([luma, blue, red]: [f32; 3]) -> [f32; 3] {
     [luma + 1.402 * red, luma - 0.344136 * blue - 0.714136 * red, luma + 1.772 * blue]
         .map(|value| value.clamp(0.0, 1.0))
 }
+
+pub fn segment(marker: u8, payload: &[u8]) -> Vec<u8> {
+    [&[0xff, marker], &(payload.len() as u16 + 2).to_be_bytes(), payload].concat()
+}

@@ -36,6 +36,10 @@ impl Reader for Png {
         Outline::guessed(source, read::size(source)?, Sample::U16, options)
     }
 
+    fn attributes(&self, source: &Arc<Source>) -> Result<Vec<(String, String)>> {
+        read::texts(source)
+    }
+
     fn read(&self, source: &Arc<Source>, options: &ReadOptions) -> Result<(Pixels, Header)> {
         read::read(source, options)
     }

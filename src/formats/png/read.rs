@@ -25,6 +25,15 @@ pub fn size(source: &Source) -> Result<Size> {
     Ok(Size::new(width as usize, height as usize))
 }
 
+/// The text chunks ahead of the pixels, each with its keyword.
+pub fn texts(source: &Source) -> Result<Vec<(String, String)>> {
+    let reader = Decoder::new(source.stream()).read_info().map_err(failed)?;
+    let plain = reader.info().uncompressed_latin1_text.iter().map(|chunk| (chunk.keyword.clone(), chunk.text.clone()));
+    let unicode =
+        reader.info().utf8_text.iter().filter_map(|chunk| Some((chunk.keyword.clone(), chunk.get_text().ok()?)));
+    Ok(plain.chain(unicode).collect())
+}
+
 pub fn read(source: &Source, options: &ReadOptions) -> Result<(Pixels, Header)> {
     let mut decoder = Decoder::new(source.stream());
     decoder.set_transformations(Transformations::EXPAND);
