@@ -13,6 +13,7 @@ const FILES: &[(&str, &str)] = embedded![
     "blur_study.wgsl",
     "cinematic.toml",
     "dailies.toml",
+    "denoise.toml",
     "depth_fog.toml",
     "depth_fog.wgsl",
     "filmic.toml",

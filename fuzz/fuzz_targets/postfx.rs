@@ -27,9 +27,9 @@ fn run(chain: Result<Chain, postfx::InvalidChain>) {
     }
 }
 
-fn through_file(name: &str, bytes: &[u8], effect: &str) {
+fn through_file(name: &str, bytes: &[u8], effect: &str, key: &str) {
     std::fs::write(name, bytes).unwrap();
-    run(Chain::parse(&format!("[[pass]]\neffect = '{effect}'\nfile = '{name}'"), &[]));
+    run(Chain::parse(&format!("[[pass]]\neffect = '{effect}'\n{key} = '{name}'"), &[]));
 }
 
 fn image(bytes: &[u8]) {
@@ -63,9 +63,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Ok("chain") => run(Chain::parse(&String::from_utf8_lossy(bytes), &[])),
         Ok("set") => set(&String::from_utf8_lossy(bytes)),
         Ok("frames") => frames(&String::from_utf8_lossy(bytes)),
-        Ok("shader") => through_file("own.wgsl", bytes, "shader"),
-        Ok("table") => through_file("own.cube", bytes, "lut"),
+        Ok("shader") => through_file("own.wgsl", bytes, "shader", "file"),
+        Ok("table") => through_file("own.cube", bytes, "lut", "file"),
+        Ok("weights") => through_file("own.tza", bytes, "denoise", "weights"),
         Ok("image") => image(bytes),
-        _ => panic!("set POSTFX_FUZZ to chain, set, frames, shader, table or image"),
+        _ => panic!("set POSTFX_FUZZ to chain, set, frames, shader, table, weights or image"),
     }
 });

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::oven::{Color, Oven, random_colors};
 use crate::Result;
-use crate::effects::Role;
 
 /// The colours that are tried reach from far below any shadow to the largest half float.
 const TRIED_STOPS: f32 = 18.0;
@@ -24,7 +23,7 @@ pub fn leave_out_the_rest(oven: &mut Oven) -> Result<Vec<(String, &'static str)>
         let is_changed: Vec<bool> = written_reads.iter().map(|read| changed.contains(read)).collect();
         let is_input = |read: &String| chain.inputs.iter().any(|input| input.name == *read);
         let reason = match () {
-            () if reads.iter().any(is_input) => Some("reads another image"),
+            () if reads.iter().any(is_input) || !chain.passes[index].guides.is_empty() => Some("reads another image"),
             () if reads.len() > 1 && is_changed.contains(&true) => Some("combines with a pass that is left out"),
             () => depends_on_more(oven, &writes)?,
         };
@@ -46,7 +45,7 @@ fn depends_on_more(oven: &Oven, texture: &str) -> Result<Option<&'static str>> {
     let colors = random_colors(oven.space, TRIED_COLORS, TRIED_STOPS, 4.0);
     let moved: Vec<Color> = colors.iter().rev().flat_map(|color| [*color, color.map(|value| value / 64.0)]).collect();
     // A crop may not even fit a picture of this size.
-    if oven.chain().passes.iter().any(|pass| pass.writes == texture && pass.role == Role::Framing) {
+    if oven.chain().passes.iter().any(|pass| pass.writes == texture && pass.role.changes_only_the_frame()) {
         return Ok(Some("changes the frame"));
     }
     let Some((first, second)) = oven.run_to(texture, &colors, 640, 0)?.zip(oven.run_to(texture, &moved, 907, 7)?)

@@ -15,6 +15,7 @@ impl Pass {
             reads,
             writes,
             mask: None,
+            guides: Vec::new(),
             resolution: None,
             format: None,
             is_for_scenes_only: false,

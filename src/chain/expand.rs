@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::passes::{Chain, Mask, Pass};
 use super::sink::{Sink, View, Wiring};
 use crate::color::ColorSpace;
-use crate::effects::{Role, decoded};
+use crate::effects::decoded;
 use crate::graph::{Destination, Graph, InputSpec, Label, Tex};
 use crate::image::{Content, FileFormat};
 use crate::pixels::Size;
@@ -74,7 +74,7 @@ impl<'a> Expansion<'a, '_> {
     fn run(mut self, dumps: &mut HashMap<&str, Destination>) -> Result<()> {
         let (chain, sink) = (self.chain, self.sink);
         let (needed, mut declared) = (chain.lineage(&sink.texture), None);
-        for name in chain.textures().take(1 + chain.inputs.len()).filter(|name| needed.contains(name)) {
+        for name in chain.given_textures().filter(|name| needed.contains(name)) {
             if let Some(destination) = dumps.remove(name) {
                 let is_read_as_data = chain.passes.iter().flat_map(Pass::each_read).any(|read| read == (name, true));
                 let tex = self.texture(name, is_read_as_data)?;
@@ -101,9 +101,12 @@ impl<'a> Expansion<'a, '_> {
     fn pass(&mut self, pass: &'a Pass) -> Result<Tex> {
         let reads: Vec<Tex> =
             pass.each_read().map(|(name, as_stored)| self.texture(name, as_stored)).collect::<Result<_>>()?;
-        if self.only_frames && pass.role != Role::Framing {
+        if self.only_frames && !pass.role.changes_only_the_frame() {
             return Ok(reads[0]);
         }
+        let view = self.view;
+        let found = pass.guides.iter().filter(|(_, input)| view.named.iter().any(|(name, _)| name == input));
+        self.graph.guides = found.map(|(key, input)| Ok((*key, self.texture(input, false)?))).collect::<Result<_>>()?;
         let size = pass.resolution.map(|share| scaled(self.source.size, share));
         let is_skipped = pass.is_skipped(self.source.is_finished);
         let label = Label { name: pass.name.clone(), effect: pass.effect.name };

@@ -34,6 +34,20 @@ pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
             }
             _ => {}
         }
+        let mixing =
+            &[Role::ToneMap, Role::Filter, Role::Resizing, Role::Bloom, Role::Grain, Role::Encoded, Role::Fxaa];
+        if let Some(earlier) = before(mixing).next().filter(|_| roles[index] == Role::Denoise) {
+            let other = &drafts[earlier].name;
+            let hint = format!("move it before `{other}`, while each pixel's noise is still its own");
+            problems.push(Diagnostic::warning(at, format!("the denoiser `{name}` comes after `{other}`"), hint));
+        }
+        let has_guides = drafts[index].recipe.as_ref().is_some_and(|recipe| !recipe.guides.is_empty());
+        if let Some(earlier) = before(&[Role::Framing]).next().filter(|_| has_guides) {
+            let other = &drafts[earlier].name;
+            let message =
+                format!("after `{other}`, the picture no longer lines up with the layers that `{name}` reads");
+            problems.push(Diagnostic::error(at, message, format!("move it before `{other}`")));
+        }
         let misplaced: &[Role] = match roles[index] {
             Role::ToneMap => &[Role::Encoded, Role::Fxaa],
             Role::Fxaa => &[Role::Grain],

@@ -10,7 +10,7 @@ use super::wiring::{self, Wires};
 use super::{Chain, InvalidChain, Override, document, lint};
 use crate::color::Config;
 use crate::diagnostic::{Diagnostic, Located, Location};
-use crate::effects::Role;
+use crate::effects::Guide;
 use crate::params::{Entry, Params, Value};
 use crate::pattern::Pattern;
 use crate::{effects, text};
@@ -156,7 +156,7 @@ fn input(name: &str, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> 
         problems.push(crate::params::missing_file(params.at("file"), missing));
     }
     let matte = matte.map(|names| names.into_iter().map(|name| name.value).collect());
-    Input { name: name.into(), file, offset: offset.into(), matte, layer, space }
+    Input { name: name.into(), file, offset: offset.into(), matte, layer, space, ..Input::default() }
 }
 
 fn pass(usual_name: String, table: &Located<Value>, problems: &mut Vec<Diagnostic>) -> Draft {
@@ -205,7 +205,8 @@ fn pass(usual_name: String, table: &Located<Value>, problems: &mut Vec<Diagnosti
         .is_whole
         .then(|| (effect.prepare)(&params, &names).map_err(|found| problems.extend(found.0)).ok())
         .flatten();
-    if keys.mask.is_some() && (effect.role)(&params) == Role::Framing || keys.mask_invert && keys.mask.is_none() {
+    if keys.mask.is_some() && (effect.role)(&params).changes_only_the_frame() || keys.mask_invert && keys.mask.is_none()
+    {
         let (key, message, hint) = match keys.mask {
             Some(_) => {
                 ("mask", format!("`{}` changes the frame, so it cannot be masked", effect.name), "leave `mask` out")
@@ -216,6 +217,22 @@ fn pass(usual_name: String, table: &Located<Value>, problems: &mut Vec<Diagnosti
     }
     problems.extend(recipe.iter().flat_map(|recipe| recipe.warnings.iter().cloned()));
     Draft { name, keys, params, recipe }
+}
+
+/// The name of the input that a guide comes from. Unless it is one of `[inputs]`, it is added to them.
+fn guide_input(pass: &str, guide: &Guide, inputs: &mut Vec<Input>) -> String {
+    guide.given.clone().filter(|given| inputs.iter().any(|input| input.name == *given)).unwrap_or_else(|| {
+        let name = text::unused(&format!("{pass}.{}", guide.key), |name| inputs.iter().any(|input| input.name == name));
+        let usual_names = if guide.given.is_some() { &[] } else { guide.usual_names };
+        inputs.push(Input {
+            name: name.clone(),
+            layer: guide.given.clone(),
+            usual_names,
+            is_guide: true,
+            ..Input::default()
+        });
+        name
+    })
 }
 
 /// Keeps what the outputs depend on. `None` if a pass is broken.
@@ -247,8 +264,11 @@ fn assemble(
         let (role, recipe) = (draft.role(), draft.recipe?);
         let _ =
             writeln!(settings, "{}{:?} -> {:?} {:x}", draft.params.canonical(), wire.reads, wire.writes, recipe.digest);
+        let guides =
+            recipe.guides.iter().map(|guide| (guide.key, guide_input(&draft.name, guide, &mut inputs))).collect();
         passes.push(Pass {
             role,
+            guides,
             name: draft.name,
             effect: draft.keys.effect?,
             recipe,
@@ -263,7 +283,9 @@ fn assemble(
     let gain_map = EncodeKeys::of(encode).gain_map;
     inputs.retain(|input| {
         let is_it = |name: &Option<String>| name.as_ref() == Some(&input.name);
-        passes.iter().any(|pass| pass.reads.contains(&input.name))
+        passes
+            .iter()
+            .any(|pass| pass.reads.contains(&input.name) || pass.guides.iter().any(|(_, own)| *own == input.name))
             || outputs.iter().any(|output| output.texture == input.name || is_it(&output.gain_map))
             || is_it(&gain_map)
     });

@@ -49,7 +49,7 @@ pub struct NamedOutput {
 }
 
 /// A further texture to read: a layer of the input, or another file.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Input {
     pub name: String,
     /// It may be a frame pattern.
@@ -60,6 +60,10 @@ pub struct Input {
     pub matte: Option<Vec<String>>,
     pub layer: Option<String>,
     pub space: Option<InputSpace>,
+    /// Whether a pass asked for it, and no table of the chain.
+    pub is_guide: bool,
+    /// If there are any, it is the layer that has one of them, and a frame may lack it.
+    pub usual_names: &'static [&'static str],
 }
 
 #[derive(Debug)]
@@ -71,6 +75,8 @@ pub struct Pass {
     /// A mask comes last.
     pub reads: Vec<String>,
     pub mask: Option<Mask>,
+    /// The key of each of its guides, and the input that holds it.
+    pub guides: Vec<(&'static str, String)>,
     pub writes: String,
     /// As a share of the source's size.
     pub resolution: Option<f64>,
@@ -161,7 +167,7 @@ impl Chain {
         let mut names = HashSet::from([texture, &self.source]);
         for pass in self.passes.iter().rev() {
             if names.contains(&*pass.writes) {
-                names.extend(pass.reads.iter().map(String::as_str));
+                names.extend(pass.reads.iter().chain(pass.guides.iter().map(|(_, input)| input)).map(String::as_str));
             }
         }
         names
@@ -172,10 +178,14 @@ impl Chain {
         self.passes.iter().find_map(|pass| pass.recipe.config.as_ref())
     }
 
+    /// The names of the source and of `[inputs]`.
+    pub(super) fn given_textures(&self) -> impl Iterator<Item = &str> {
+        [&*self.source].into_iter().chain(self.inputs.iter().filter(|input| !input.is_guide).map(|input| &*input.name))
+    }
+
     /// The name of every texture.
     pub(crate) fn textures(&self) -> impl Iterator<Item = &str> {
-        let inputs = self.inputs.iter().map(|input| &input.name);
-        [&self.source].into_iter().chain(inputs).chain(self.passes.iter().map(|pass| &pass.writes)).map(String::as_str)
+        self.given_textures().chain(self.passes.iter().map(|pass| &*pass.writes))
     }
 }
 

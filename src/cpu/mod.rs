@@ -5,6 +5,8 @@
 //! - [`optimize`]: dead code dropped, pairs of operations fused, and curves of one texel made into tables;
 //! - [`assemble`]: registers and jumps;
 //! - [`run`]: one operation at a time over a strip of pixels, and bands of rows through several steps.
+//!
+//! A step that is a [`network`] has no WGSL, and takes its turn among the bands.
 
 mod assemble;
 mod cost;
@@ -14,6 +16,7 @@ mod lanes;
 mod lives;
 mod lower;
 mod math;
+mod network;
 mod op;
 mod optimize;
 mod program;

@@ -32,7 +32,7 @@ pub const EFFECT: Effect = Effect {
      narrow one.",
     inputs: 1..=1,
     params: Settings::PARAMS,
-    role: |params| Settings::of(params).space.role(),
+    role: |params| if Settings::of(params).space.role() == Role::Encoded { Role::Encoded } else { Role::Filter },
     prepare,
 };
 

@@ -12,7 +12,7 @@ pub const EFFECT: Effect = Effect {
     summary: "Fringes colour towards the edges of the frame, as a lens does.",
     inputs: 1..=1,
     params: Settings::PARAMS,
-    role: |_| Role::Plain,
+    role: |_| Role::Filter,
     prepare,
 };
 

@@ -18,7 +18,7 @@ pub const EFFECT: Effect = Effect {
     summary: "Bloom's 13-tap filter. It halves the size, unless the pass has a `resolution`.",
     inputs: 1..=1,
     params: Settings::PARAMS,
-    role: |_| Role::Plain,
+    role: |_| Role::Filter,
     prepare,
 };
 

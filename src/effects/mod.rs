@@ -11,6 +11,7 @@ mod cdl;
 mod chromatic_aberration;
 mod copy;
 mod crop;
+mod denoise;
 mod despike;
 mod downsample;
 mod effect;
@@ -19,6 +20,7 @@ mod false_color;
 mod fxaa;
 mod grade;
 mod grain;
+mod guide;
 mod invert;
 mod lut;
 mod meter;
@@ -42,6 +44,7 @@ mod white_balance;
 
 pub use caption::Facts;
 pub use effect::Effect;
+pub use guide::Guide;
 pub use meter::Meter;
 pub use ocio::decoded;
 pub use recipe::{Recipe, Role};
@@ -63,6 +66,7 @@ pub const REGISTRY: &[Effect] = &[
     fxaa::EFFECT,
     sharpen::EFFECT,
     despike::EFFECT,
+    denoise::EFFECT,
     blur::EFFECT,
     bloom::EFFECT,
     threshold::EFFECT,

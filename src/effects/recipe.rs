@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::caption::Caption;
+use super::guide::Guide;
 use super::meter::Meter;
 use crate::Result;
 use crate::color::Config;
@@ -15,8 +16,13 @@ use crate::pixels::Size;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Plain,
-    /// Changes only the size or the window, which suits data too.
+    /// Changes only the window, which suits data too.
     Framing,
+    /// Changes only the size, which suits data too.
+    Resizing,
+    /// Mixes neighbouring pixels.
+    Filter,
+    Denoise,
     /// Lays one picture over another, by its alpha.
     Compositing,
     ToneMap,
@@ -26,6 +32,12 @@ pub enum Role {
     Encoded,
     /// Also works on encoded values.
     Fxaa,
+}
+
+impl Role {
+    pub fn changes_only_the_frame(self) -> bool {
+        matches!(self, Self::Framing | Self::Resizing)
+    }
 }
 
 type Expand = dyn Fn(&mut Graph, &[Tex], Option<Size>) -> Result<Tex> + Send + Sync;
@@ -46,6 +58,7 @@ pub struct Recipe {
     pub unmasked_read: usize,
     /// The text that it draws for each frame.
     pub caption: Option<Arc<Caption>>,
+    pub guides: Vec<Guide>,
     pub meter: Option<Meter>,
     /// The OpenColorIO config that it uses.
     pub config: Option<Arc<Config>>,
@@ -78,6 +91,7 @@ impl Recipe {
             stored_reads: Vec::new(),
             unmasked_read: 0,
             caption: None,
+            guides: Vec::new(),
             meter: None,
             config: None,
         }

@@ -33,7 +33,7 @@ pub const EFFECT: Effect = Effect {
      Give one of `size`, `fit`, `width`, `height` and `scale`, or only `desqueeze`.",
     inputs: 1..=1,
     params: Settings::PARAMS,
-    role: |_| Role::Framing,
+    role: |_| Role::Resizing,
     prepare,
 };
 

@@ -18,7 +18,7 @@ pub const EFFECT: Effect = Effect {
      if it has one.",
     inputs: 1..=2,
     params: Settings::PARAMS,
-    role: |_| Role::Plain,
+    role: |_| Role::Filter,
     prepare,
 };
 

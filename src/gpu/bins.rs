@@ -27,7 +27,7 @@ pub fn tally_source(plan: &Plan, step: &Step) -> String {
              }}\n"
         )
     };
-    let tallies: String = step.shader.tallies.iter().map(tally).collect();
+    let tallies: String = step.tallies().iter().map(tally).collect();
     if tallies.is_empty() {
         tallies
     } else {

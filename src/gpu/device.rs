@@ -25,6 +25,7 @@ impl Gpu {
             let adapter = adapter::choose(name, hardware_only)?;
             let wanted = wgpu::Features::TIMESTAMP_QUERY
                 | wgpu::Features::FLOAT32_FILTERABLE
+                | wgpu::Features::SHADER_F16
                 | wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
             let descriptor = wgpu::DeviceDescriptor {
                 required_features: adapter.features() & wanted,
@@ -107,6 +108,56 @@ impl Gpu {
             usage,
             view_formats: &[],
             texture_binding_view_dimension: None,
+        })
+    }
+
+    /// Its bindings are numbered from 0, as those of [`Self::bind_group`] are.
+    pub fn bind_group_layout(
+        &self,
+        label: &str,
+        visibility: wgpu::ShaderStages,
+        types: impl IntoIterator<Item = wgpu::BindingType>,
+    ) -> wgpu::BindGroupLayout {
+        let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        let entries: Vec<_> = types.into_iter().zip(0..).map(entry).collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
+    }
+
+    pub fn bind_group<'a>(
+        &self,
+        label: &str,
+        layout: &wgpu::BindGroupLayout,
+        resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entry = |(resource, binding)| wgpu::BindGroupEntry { binding, resource };
+        let entries: Vec<_> = resources.into_iter().zip(0..).map(entry).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(label), layout, entries: &entries })
+    }
+
+    pub fn pipeline_layout(&self, label: &str, groups: &[Option<&wgpu::BindGroupLayout>]) -> wgpu::PipelineLayout {
+        let descriptor =
+            wgpu::PipelineLayoutDescriptor { label: Some(label), bind_group_layouts: groups, immediate_size: 0 };
+        self.device.create_pipeline_layout(&descriptor)
+    }
+
+    pub fn compute_pipeline(
+        &self,
+        label: &str,
+        layout: &wgpu::PipelineLayout,
+        module: &wgpu::ShaderModule,
+        entry: &str,
+    ) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(label),
+            layout: Some(layout),
+            module,
+            entry_point: Some(entry),
+            // A tile is filled before it is read.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
         })
     }
 

@@ -38,8 +38,9 @@ impl InFlight {
         };
         let inputs: Vec<_> = plan.inputs().iter().map(|input| create(input, TextureUsages::COPY_DST)).collect();
         let create_slot = |slot| {
-            let written =
-                plan.steps.iter().filter_map(|step| Some((&plan.textures[step.writes?], step.shader.is_fragment)));
+            let written = plan.steps.iter().filter_map(|step| {
+                Some((&plan.textures[step.writes?], step.shader().is_some_and(|shader| shader.is_fragment)))
+            });
             let written: Vec<_> = written.filter(|(texture, _)| texture.slot == Some(slot)).collect();
             let usage = written.iter().map(|(_, is_drawn)| {
                 if *is_drawn { TextureUsages::RENDER_ATTACHMENT } else { TextureUsages::STORAGE_BINDING }
@@ -121,7 +122,7 @@ impl InFlight {
                 let queries = timestamps.as_ref().map(|timestamps| (&timestamps.queries, 2 * index as u32));
                 pipeline.record(&mut encoder, group, &self.views, &self.values, queries);
             }
-            unread.extend(&step.shader.tallies);
+            unread.extend(step.tallies());
         }
 
         let is_made =

@@ -6,6 +6,7 @@ mod bindings;
 mod bins;
 mod device;
 mod frame;
+mod network;
 mod pipeline;
 mod program;
 mod transfer;

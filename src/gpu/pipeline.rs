@@ -4,6 +4,7 @@ use super::Gpu;
 use super::arrays::bind_constant_arrays;
 use super::bindings::{Bound, bind, buffer_type, filled_buffer};
 use super::bins::tally_source;
+use super::network::{self, Dispatches};
 use super::wgsl::{WORKGROUP, compute_entry, module, vertex_stage};
 use crate::cpu::Varyings;
 use crate::pixels::Size;
@@ -15,6 +16,7 @@ enum Work {
     Dispatch(wgpu::ComputePipeline, Size),
     /// It draws into this texture of the plan.
     Draw(wgpu::RenderPipeline, usize),
+    Network(Dispatches),
 }
 
 pub struct Pipeline {
@@ -28,7 +30,17 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(gpu: &Gpu, plan: &Plan, step: &Step) -> Result<Self> {
-        let (shader, destination) = (&step.shader, step.writes.map(|texture| &plan.textures[texture]));
+        let Some((network, result)) = step.network().zip(step.writes) else {
+            return Self::of_shader(gpu, plan, step, step.shader().expect("the plan is one to run"));
+        };
+        let (types, bound) = network::textures(network, result);
+        let layout = gpu.bind_group_layout(&step.name, wgpu::ShaderStages::COMPUTE, types);
+        let work = Work::Network(Dispatches::new(gpu, network, &layout)?);
+        Ok(Self { name: step.name.clone(), work, layout, bound, frame_words: Vec::new() })
+    }
+
+    fn of_shader(gpu: &Gpu, plan: &Plan, step: &Step, shader: &Shader) -> Result<Self> {
+        let destination = step.writes.map(|texture| &plan.textures[texture]);
         let target = step.writes.zip(destination.map(|texture| gpu.texture_format(texture.format).0));
         let filters = shader
             .bindings
@@ -67,35 +79,13 @@ impl Pipeline {
             }
         }
         let visibility = if shader.is_fragment { wgpu::ShaderStages::FRAGMENT } else { wgpu::ShaderStages::COMPUTE };
-        let entries: Vec<_> = types
-            .into_iter()
-            .zip(0..)
-            .map(|(ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
-            .collect();
-        let label = Some(step.name.as_str());
-        let layout = gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-        let pipeline_layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label,
-            bind_group_layouts: &[Some(&layout)],
-            immediate_size: 0,
-        });
-
+        let (label, layout) = (Some(step.name.as_str()), gpu.bind_group_layout(&step.name, visibility, types));
+        let pipeline_layout = gpu.pipeline_layout(&step.name, &[Some(&layout)]);
         let work = if let Some((texture, format)) = target.filter(|_| shader.is_fragment) {
             Work::Draw(render_pipeline(gpu, label, shader, parsed, &pipeline_layout, format)?, texture)
         } else {
-            let descriptor = wgpu::ComputePipelineDescriptor {
-                label,
-                layout: Some(&pipeline_layout),
-                module: &module(gpu, label, parsed.module, shader.has_foreign_code),
-                entry_point: Some("main"),
-                // A tile is filled before it is read.
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: false,
-                    ..Default::default()
-                },
-                cache: None,
-            };
-            Work::Dispatch(gpu.device.create_compute_pipeline(&descriptor), step.size)
+            let module = module(gpu, label, parsed.module, shader.has_foreign_code);
+            Work::Dispatch(gpu.compute_pipeline(&step.name, &pipeline_layout, &module, "main"), step.size)
         };
         let mut frame_words = Vec::new();
         for ((_, resource), bound) in shader.bindings.iter().zip(&bound) {
@@ -116,22 +106,15 @@ impl Pipeline {
         frame_values: &wgpu::Buffer,
         bins: &wgpu::Buffer,
     ) -> wgpu::BindGroup {
-        let entries = self.bound.iter().zip(0..).map(|(bound, binding)| {
-            let resource = match bound {
-                Bound::PlanTexture(index) => wgpu::BindingResource::TextureView(&views[*index]),
-                Bound::FrameValues => frame_values.as_entire_binding(),
-                Bound::Bins => bins.as_entire_binding(),
-                Bound::Table(view) => wgpu::BindingResource::TextureView(view),
-                Bound::Buffer(buffer) => buffer.as_entire_binding(),
-                Bound::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
-            };
-            wgpu::BindGroupEntry { binding, resource }
+        let resources = self.bound.iter().map(|bound| match bound {
+            Bound::PlanTexture(index) => wgpu::BindingResource::TextureView(&views[*index]),
+            Bound::FrameValues => frame_values.as_entire_binding(),
+            Bound::Bins => bins.as_entire_binding(),
+            Bound::Table(view) => wgpu::BindingResource::TextureView(view),
+            Bound::Buffer(buffer) => buffer.as_entire_binding(),
+            Bound::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
         });
-        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: Some(&self.name),
-            layout: &self.layout,
-            entries: &entries.collect::<Vec<_>>(),
-        })
+        gpu.bind_group(&self.name, &self.layout, resources)
     }
 
     /// Records the step. `timestamps` is a query set, and the first of the two queries that bracket the step.
@@ -156,12 +139,15 @@ impl Pipeline {
             };
         }
         let label = Some(self.name.as_str());
+        let compute = wgpu::ComputePassDescriptor { label, timestamp_writes: bracket!(ComputePassTimestampWrites) };
         match &self.work {
+            Work::Network(dispatches) => {
+                let mut pass = encoder.begin_compute_pass(&compute);
+                pass.set_bind_group(0, group, &[]);
+                dispatches.record(&mut pass);
+            }
             Work::Dispatch(pipeline, size) => {
-                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-                    label,
-                    timestamp_writes: bracket!(ComputePassTimestampWrites),
-                });
+                let mut pass = encoder.begin_compute_pass(&compute);
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(0, group, &[]);
                 pass.dispatch_workgroups(

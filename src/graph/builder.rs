@@ -26,6 +26,8 @@ pub struct Graph {
     /// The pass being expanded.
     pub(super) label: Option<Label>,
     pub(super) pass_format: Option<Format>,
+    /// The guides that were found for that pass, by their keys.
+    pub guides: Vec<(&'static str, Tex)>,
     wraps: bool,
 }
 
@@ -43,6 +45,7 @@ impl Graph {
             foreign: Vec::new(),
             label: None,
             pass_format: None,
+            guides: Vec::new(),
             wraps,
         };
         for (name, spec) in inputs {
@@ -173,7 +176,7 @@ impl Graph {
         self.per_pixel(Kernel::new(wgsl!("common/copy")), input).channelwise()
     }
 
-    fn draft(&mut self, work: Work, like: Tex) -> Draft<'_> {
+    pub(super) fn draft(&mut self, work: Work, like: Tex) -> Draft<'_> {
         let traits = Traits { components: 3, is_as_read: false, ..self[like] };
         let node = Node { label: self.label.clone(), ..Node::new(work, traits) };
         Draft { graph: self, node }

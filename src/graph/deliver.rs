@@ -103,7 +103,9 @@ impl Graph {
     pub fn end_branch(&mut self) {
         self.settle_glow();
         let needs_floats = self.branch.needs_floats;
-        self.nodes[self.branch.first_node..].iter_mut().for_each(|node| node.traits.needs_float_range |= needs_floats);
+        // A node whose precision is fixed is left as it is, so that branches can still share it.
+        let open = self.nodes[self.branch.first_node..].iter_mut().filter(|node| !node.has_fixed_precision());
+        open.for_each(|node| node.traits.needs_float_range |= needs_floats);
     }
 
     /// `tex` in the colour space of the branch's file, with the kind of alpha that the file holds.

@@ -31,11 +31,33 @@ pub struct Fragment {
     pub resources: Vec<(String, Resource)>,
 }
 
+/// What a network's layer has learnt.
+#[derive(Debug, PartialEq)]
+pub struct Weights {
+    pub name: String,
+    pub inputs: usize,
+    pub outputs: usize,
+    /// For each output and then each input, three rows of three.
+    pub kernels: Vec<[[f32; 3]; 3]>,
+    pub biases: Vec<f32>,
+}
+
+/// A 3×3 convolution with zeros past the edges, a bias, and then ReLU.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Convolution {
+    pub weights: Arc<Weights>,
+    /// Whether its first input is first made twice as wide and tall, by repeating each pixel.
+    pub doubles: bool,
+    /// Whether only the greatest of each 2×2 results is kept.
+    pub pools: bool,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Work {
     Input(Sample),
     Kernel(Kernel),
     Fragment(Fragment),
+    Convolve(Convolution),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -113,6 +135,15 @@ impl Node {
 
     pub fn is_input(&self) -> bool {
         matches!(self.work, Work::Input(_))
+    }
+
+    pub fn is_convolution(&self) -> bool {
+        matches!(self.work, Work::Convolve(_))
+    }
+
+    /// Whether its sample type is settled, whatever range or precision its values would need.
+    pub fn has_fixed_precision(&self) -> bool {
+        self.format.is_some() || self.is_convolution()
     }
 
     /// Whether it moves or mixes pixels.

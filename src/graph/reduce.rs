@@ -15,6 +15,8 @@ pub enum Purpose {
     Meter(MeterId),
     /// Its value is the least and the greatest of its one bin.
     Extremes,
+    /// Its value is the mean of its one bin, or 0 if that is empty.
+    Mean,
     /// The pixels in which a user's shader gave NaN or infinity, in a texture that lies over `window`.
     BadPixels { pass: String, window: Rect },
 }
@@ -39,6 +41,7 @@ impl Reduction {
         match &self.purpose {
             Purpose::Meter(MeterId { pass, .. }) => format!("{pass}.histogram"),
             Purpose::Extremes => "extremes".into(),
+            Purpose::Mean => "mean".into(),
             Purpose::BadPixels { pass, .. } => format!("{pass}.bad_pixels"),
         }
     }

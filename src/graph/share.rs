@@ -23,9 +23,11 @@ impl Graph {
 }
 
 fn computes_the_same(a: &Node, b: &Node) -> bool {
-    let shape =
-        |node: &Node| (node.traits.size, node.traits.needs_float_range, node.channels(), node.format, node.sink_sample);
+    let shape = |node: &Node| (node.traits.size, node.channels(), node.format, node.sink_sample);
+    // A reduction has no samples to store.
+    let stores_alike = !a.has_pixels || a.traits.needs_float_range == b.traits.needs_float_range;
     !matches!(a.work, Work::Input(_))
+        && stores_alike
         && shape(a) == shape(b)
         && (&a.label, &a.reads, &a.reduction, &a.work) == (&b.label, &b.reads, &b.reduction, &b.work)
 }

@@ -67,10 +67,9 @@ impl Params {
 
     /// All values in one spelling. Paths are left out: what counts is what is in the files.
     pub fn canonical(&self) -> String {
-        let counted = self
-            .values
-            .iter()
-            .filter(|(param, _)| !matches!(param.name, "file" | "config" | "font" | "vertex" | "packages" | "tables"));
+        let counted = self.values.iter().filter(|(param, _)| {
+            !matches!(param.name, "file" | "config" | "font" | "weights" | "vertex" | "packages" | "tables")
+        });
         counted.map(|(param, value)| format!("{} = {}\n", param.name, value.value)).collect()
     }
 }

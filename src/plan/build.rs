@@ -20,7 +20,7 @@ impl Plan {
         }
         let stored = fuse::stored_nodes(&graph.nodes, &sinks, &stored_alone, fuses);
         for (node, alone) in graph.nodes.iter_mut().zip(stored_alone) {
-            node.traits.needs_float_range |= has_branches && !alone;
+            node.traits.needs_float_range |= has_branches && !alone && !node.has_fixed_precision();
         }
         let mut plan = steps::build(graph, &stored);
         slots::assign(&mut plan);

@@ -1,6 +1,6 @@
 //! The plan that an engine would follow: a draw for each pass as it is written, and none of our conversions.
 
-use super::parts::{Plan, Step, Texture};
+use super::parts::{Plan, Step, Texture, Workload};
 use super::slots;
 use crate::graph::{Access, Format, Graph, Node};
 use crate::pixels::Layout;
@@ -48,7 +48,7 @@ impl Written<'_> {
     }
 }
 
-impl Plan<()> {
+impl Plan {
     /// A pass that declares no format keeps that of the first texture that it reads. The graph has one sink.
     pub fn as_engine(graph: Graph) -> Self {
         let mut origins = Vec::new();
@@ -78,7 +78,8 @@ impl Plan<()> {
                 let name = text::unused(name.expect("it is an input or a pass's"), |name| {
                     textures.iter().any(|own| own.name == name)
                 });
-                let layout = Layout { size: node.traits.size, channels: format.channels(), sample: format.sample() };
+                let channels = format.channels().max(if node.is_convolution() { node.channels() } else { 0 });
+                let layout = Layout { size: node.traits.size, channels, sample: format.sample() };
                 texture_of[index] = Some(textures.len());
                 textures.push(Texture { name, format, layout, slot: None, last_reader: None });
             } else {
@@ -93,7 +94,7 @@ impl Plan<()> {
                 measures: (!node.has_pixels).then(|| reductions.len() - 1),
                 onto: node.is_blend.then(|| reads[0]),
                 size: node.traits.size,
-                shader: (),
+                work: Workload::Billed,
                 reads,
             }));
         }

@@ -50,7 +50,11 @@ pub fn stored_nodes(nodes: &[Node], sinks: &[Tex], forced: &[bool], fuses: bool)
                 Some(_) => site.fetched_by.is_none() && own.len() == 1,
             }
         };
-        stored[index] = must_be_stored(node) || forced.get(index) == Some(&true) || !own.iter().all(takes);
+        // A network's features stay inside its step.
+        let is_in_network = |site: &Site| site.fetched_by.is_some_and(|reader| nodes[reader].is_convolution());
+        let is_inner = node.is_convolution() && own.iter().all(is_in_network);
+        stored[index] =
+            !is_inner && (must_be_stored(node) || forced.get(index) == Some(&true) || !own.iter().all(takes));
         if stored[index] {
             own = vec![Site { step: index, fetched_by: None }];
             loads[index].bindings = 1;

@@ -1,11 +1,11 @@
 //! The bandwidth ledger. It models traffic, not time.
 
-use super::parts::{Plan, Texture};
+use super::parts::{Plan, Step, Texture};
 
 /// The bytes that one frame moves and holds.
 #[derive(Clone, Debug)]
 pub struct Ledger {
-    /// For each step, every texture that it reads or writes, at that texture's size.
+    /// For each step, every texture that it reads or writes, at that texture's size, and a network's features.
     pub step_bytes: Vec<u64>,
     pub total_bytes: u64,
     /// The inputs and all slots.
@@ -19,10 +19,13 @@ fn sum(bytes: impl IntoIterator<Item = u64>) -> u64 {
 }
 
 impl Ledger {
-    pub fn of<Work>(plan: &Plan<Work>) -> Self {
+    pub fn of(plan: &Plan) -> Self {
         let bytes_of = |&index: &usize| plan.textures[index].bytes();
-        let step_bytes: Vec<u64> =
-            plan.steps.iter().map(|step| sum(step.reads.iter().chain(&step.writes).map(bytes_of))).collect();
+        let of_step = |step: &Step| {
+            let features = step.network().into_iter().flat_map(|own| own.maps.iter().map(|map| own.bytes_of(map)));
+            sum(step.reads.iter().chain(&step.writes).map(bytes_of).chain(features))
+        };
+        let step_bytes: Vec<u64> = plan.steps.iter().map(of_step).collect();
         let slots = (0..plan.slots).filter_map(|slot| plan.textures.iter().find(|texture| texture.slot == Some(slot)));
         Self {
             total_bytes: sum(step_bytes.iter().copied()),

@@ -1,5 +1,6 @@
 //! A plan, and what it is made of.
 
+use super::network::Network;
 use crate::graph::{Delivery, Drawing, Format, MeterId, Purpose, Reduction};
 use crate::pixels::{Layout, Size};
 use crate::shader::Shader;
@@ -28,13 +29,23 @@ impl Texture {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.size().area().saturating_mul(self.format.bytes_per_pixel())
+        // An engine would hold a network's features in an array of textures.
+        self.size().area().saturating_mul(self.format.bytes_per_pixel() * self.layout.channels.div_ceil(4) as u64)
     }
 }
 
-/// One dispatch or draw.
+/// What a device runs for a step.
 #[derive(Clone, Debug)]
-pub struct Step<Work = Shader> {
+pub enum Workload {
+    Shader(Shader),
+    Network(Network),
+    /// Nothing, in a plan that is only billed.
+    Billed,
+}
+
+/// One dispatch or draw, or one network.
+#[derive(Clone, Debug)]
+pub struct Step {
     pub name: String,
     pub effect: &'static str,
     /// The passes inside it, in order.
@@ -50,19 +61,33 @@ pub struct Step<Work = Shader> {
     /// The texture that it blends onto, in a plan for an engine.
     pub onto: Option<usize>,
     pub size: Size,
-    pub shader: Work,
+    pub work: Workload,
 }
 
-/// Everything that a device does for one frame. Executors and reports read the same plan. One that is only
-/// billed has `()` for its shaders.
+impl Step {
+    pub fn shader(&self) -> Option<&Shader> {
+        if let Workload::Shader(shader) = &self.work { Some(shader) } else { None }
+    }
+
+    pub fn network(&self) -> Option<&Network> {
+        if let Workload::Network(network) = &self.work { Some(network) } else { None }
+    }
+
+    /// The reductions that it feeds.
+    pub fn tallies(&self) -> &[usize] {
+        self.shader().map_or(&[], |shader| &shader.tallies)
+    }
+}
+
+/// Everything that a device does for one frame. Executors and reports read the same plan.
 #[derive(Clone, Debug)]
-pub struct Plan<Work = Shader> {
+pub struct Plan {
     /// The inputs, then the result of each step that has one.
     pub textures: Vec<Texture>,
     pub input_count: usize,
     /// What the last of the inputs are.
     pub drawings: Vec<Drawing>,
-    pub steps: Vec<Step<Work>>,
+    pub steps: Vec<Step>,
     pub slots: usize,
     pub reductions: Vec<Reduction>,
     /// Each with the texture that it gets, which may be an input.
@@ -71,7 +96,7 @@ pub struct Plan<Work = Shader> {
     pub consulted: Vec<String>,
 }
 
-impl<Work> Plan<Work> {
+impl Plan {
     pub fn inputs(&self) -> &[Texture] {
         &self.textures[..self.input_count]
     }
@@ -84,9 +109,7 @@ impl<Work> Plan<Work> {
     pub fn results(&self) -> impl Iterator<Item = usize> {
         (self.input_count..self.textures.len()).filter(|&texture| self.is_delivered(texture))
     }
-}
 
-impl Plan {
     /// The meters, in the order in which they run.
     pub fn meters(&self) -> impl Iterator<Item = (usize, &MeterId)> {
         self.reductions.iter().enumerate().filter_map(|(index, reduction)| match &reduction.purpose {
@@ -102,7 +125,7 @@ impl Plan {
         let (mut reductions, mut needed) = (reductions.to_vec(), vec![false; self.steps.len()]);
         for (index, step) in self.steps.iter().enumerate().rev() {
             needed[index] = step.writes.is_some_and(|texture| textures.contains(&texture))
-                || step.shader.tallies.iter().any(|reduction| reductions.contains(reduction));
+                || step.tallies().iter().any(|reduction| reductions.contains(reduction));
             if needed[index] {
                 textures.extend(&step.reads);
                 reductions.extend(step.uses.iter().filter(|&&reduction| !is_known(reduction)));

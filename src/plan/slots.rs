@@ -3,7 +3,7 @@
 use super::parts::{Plan, Texture};
 
 /// Gives each written texture a slot.
-pub fn assign<Work>(plan: &mut Plan<Work>) {
+pub fn assign(plan: &mut Plan) {
     for (index, step) in plan.steps.iter().enumerate() {
         for &read in &step.reads {
             plan.textures[read].last_reader = Some(index).filter(|_| !plan.is_delivered(read));

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::parts::{Plan, Step, Texture};
+use super::network::Network;
+use super::parts::{Plan, Step, Texture, Workload};
 use crate::graph::{Access, Delivery, Format, Fragment, Graph, Label, Node, Read, Reduction, Tex, Traits, Work};
 use crate::pixels::{HALF_MAX, Layout, Sample};
 use crate::shader::{
@@ -87,9 +88,12 @@ impl Builder<'_> {
     fn step(&mut self, root: usize, sample: Sample) -> (Step, String) {
         let (nodes, mut contents) =
             (self.nodes, Contents { composer: Composer::new(self.wraps), nodes: BTreeSet::new() });
-        let shader = if let Work::Fragment(fragment) = &nodes[root].work {
-            contents.nodes.insert(root);
-            self.fragment_shader(root, fragment, sample)
+        contents.nodes.insert(root);
+        let work = if let Work::Fragment(fragment) = &nodes[root].work {
+            Workload::Shader(self.fragment_shader(root, fragment, sample))
+        } else if nodes[root].is_convolution() {
+            let texture_of = |node: usize| self.texture_of[node].expect("a network's inputs are textures");
+            Workload::Network(Network::ending_in(nodes, root, texture_of))
         } else {
             let traits = &self.nodes[root].traits;
             let limit = match sample {
@@ -100,7 +104,7 @@ impl Builder<'_> {
                 Sample::U8 | Sample::U16 => None,
             };
             self.function(root, limit, true, &mut contents);
-            contents.composer.finish()
+            Workload::Shader(contents.composer.finish())
         };
 
         let inside = || contents.nodes.iter().map(|&index| &self.nodes[index]);
@@ -111,7 +115,7 @@ impl Builder<'_> {
             });
         let last_pass = inside().rposition(|node| node.label.is_some()).unwrap_or(0);
         let texture_name = inside().skip(last_pass).find_map(|node| node.name.clone()).unwrap_or_else(|| name.into());
-        let mut reads = Vec::new();
+        let mut reads = if let Workload::Network(network) = &work { network.textures.clone() } else { Vec::new() };
         for texture in inside()
             .flat_map(|node| &node.reads)
             .filter(|read| !contents.nodes.contains(&read.tex.0))
@@ -126,11 +130,10 @@ impl Builder<'_> {
         let values = inside().flat_map(|node| &node.reads).filter(|read| matches!(read.access, Access::Value(_)));
         let uses = values.filter_map(|read| self.reduction_of[read.tex.0]).collect();
         let writes = nodes[root].has_pixels.then_some(self.textures.len());
-        let (measures, size) = (shader.tallies.last().copied(), nodes[root].traits.size);
-        (
-            Step { name: name.into(), effect, merged, reads, writes, uses, measures, onto: None, size, shader },
-            texture_name,
-        )
+        let size = nodes[root].traits.size;
+        let step =
+            Step { name: name.into(), effect, merged, reads, writes, uses, measures: None, onto: None, size, work };
+        (Step { measures: step.tallies().last().copied(), ..step }, texture_name)
     }
 
     /// Gives a number to the reduction that a node feeds, if it feeds one.

@@ -102,6 +102,7 @@ impl Host for Findings<'_> {
                 self.values.set(reduction, [bins[0].least, bins[0].greatest, 0.0, 0.0])
             }
             Purpose::Extremes => self.values.set(reduction, [0.0, 1.0, 0.0, 0.0]),
+            Purpose::Mean => self.values.set(reduction, [(bins[0].sum as f64 / bins[0].count.max(1) as f64) as f32; 4]),
             Purpose::BadPixels { .. } => self.bad_pixels[reduction] = bins[0],
         }
     }

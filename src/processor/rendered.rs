@@ -100,7 +100,7 @@ impl Finished {
             let textures: Vec<usize> = own.iter().map(|(_, texture)| *texture).collect();
             let steps =
                 || plan.steps.iter().zip(plan.steps_for(&textures, &[], |_| false)).filter(|(_, is_used)| *is_used);
-            let reductions: Vec<usize> = steps().flat_map(|(step, _)| step.shader.tallies.iter().copied()).collect();
+            let reductions: Vec<usize> = steps().flat_map(|(step, _)| step.tallies().iter().copied()).collect();
             let read: HashSet<usize> =
                 steps().flat_map(|(step, _)| step.reads.iter().copied()).chain(textures.iter().copied()).collect();
             let read: Vec<_> = (0..inputs.len())

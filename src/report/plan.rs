@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::subject::PlanFor;
 use crate::chain::Chain;
-use crate::graph::Format;
+use crate::graph::{Format, Weights};
 use crate::image::FileFormat;
 use crate::pixels::Size;
-use crate::plan::{Ledger, Plan};
+use crate::plan::{FeatureMap, Ledger, Network, Plan};
 use crate::processor::Options;
 use crate::{Error, Result};
 
@@ -60,10 +60,32 @@ pub struct StepReport {
     pub(super) format: Option<Format>,
     pub(super) slot: Option<usize>,
     pub(super) bytes: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) layers: Vec<LayerReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) time_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) effective_gbps: Option<f64>,
+}
+
+/// One convolution of a network.
+#[derive(Clone, Debug, Serialize)]
+pub struct LayerReport {
+    pub(super) name: String,
+    #[serde(flatten)]
+    pub(super) size: Size,
+    pub(super) inputs: usize,
+    pub(super) outputs: usize,
+    pub(super) multiply_adds: u64,
+    pub(super) bytes: u64,
+}
+
+impl LayerReport {
+    fn of(network: &Network, map: &FeatureMap) -> Option<Self> {
+        let Weights { name, inputs, outputs, .. } = &*map.convolution.as_ref()?.weights;
+        let (size, multiply_adds, bytes) = (map.computed_size(), map.multiply_adds(), network.bytes_of(map));
+        Some(Self { name: name.clone(), size, inputs: *inputs, outputs: *outputs, multiply_adds, bytes })
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -91,7 +113,7 @@ impl PlanReport {
         Ok(Self { as_engine: true, ..Self::of(chain, &Plan::as_engine(graph)) })
     }
 
-    pub(crate) fn of<Work>(chain: &Chain, plan: &Plan<Work>) -> Self {
+    pub(crate) fn of(chain: &Chain, plan: &Plan) -> Self {
         let ledger = Ledger::of(plan);
         let passes = plan.steps.iter().zip(&ledger.step_bytes).map(|(step, &bytes)| {
             let written = step.writes.map(|texture| &plan.textures[texture]);
@@ -106,6 +128,9 @@ impl PlanReport {
                 format: written.map(|texture| texture.format),
                 slot: written.and_then(|texture| texture.slot),
                 bytes,
+                layers: (step.network().into_iter())
+                    .flat_map(|network| network.maps.iter().filter_map(|map| LayerReport::of(network, map)))
+                    .collect(),
                 time_ms: None,
                 effective_gbps: None,
             }

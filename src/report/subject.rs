@@ -42,7 +42,7 @@ impl PlanFor {
 fn assumed_wiring(chain: &Chain, size: Size, format: Format, sink: &Sink) -> Wiring {
     let (mut inputs, mut named) = (vec![(chain.source.clone(), InputSpec::assumed(size, format))], Vec::new());
     for input in chain.inputs.iter().filter(|input| chain.needs(sink).contains(&*input.name)) {
-        let last_part = input.layer.as_deref().and_then(|layer| layer.rsplit('.').next()).unwrap_or_default();
+        let last_part = input.layer.as_ref().unwrap_or(&input.name).rsplit('.').next().unwrap_or_default();
         let is_depth = ["z", "depth"].contains(&&*last_part.to_lowercase());
         named.push((input.name.clone(), inputs.len()));
         inputs.push((

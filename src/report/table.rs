@@ -36,6 +36,17 @@ fn columns(rows: &[Vec<String>], numeric: &[&str]) -> String {
 }
 
 impl StepReport {
+    fn layer_table(&self) -> String {
+        let heading = [&*self.name, "size", "inputs", "outputs", "multiply-adds", "moved"].map(String::from).to_vec();
+        let rows = self.layers.iter().map(|layer| {
+            let [inputs, outputs] = [layer.inputs, layer.outputs].map(|channels| channels.to_string());
+            let work = format!("{} G", three_digits(layer.multiply_adds as f64 / 1e9));
+            vec![layer.name.clone(), layer.size.to_string(), inputs, outputs, work, bytes(layer.bytes)]
+        });
+        let numeric = ["inputs", "outputs", "multiply-adds", "moved"];
+        columns(&[heading].into_iter().chain(rows).collect::<Vec<_>>(), &numeric)
+    }
+
     pub(super) fn title(&self) -> String {
         if self.merged.is_empty() { self.name.clone() } else { self.merged.join(" + ") }
     }
@@ -122,7 +133,11 @@ impl PlanReport {
 /// The whole plan, as tables.
 impl fmt::Display for PlanReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{}\n\n{}\n{}\n{}", self.title(), self.steps(true), self.lifetimes(), self.totals())?;
+        writeln!(f, "{}\n\n{}", self.title(), self.steps(true))?;
+        for network in self.passes.iter().filter(|step| !step.layers.is_empty()) {
+            writeln!(f, "{}", network.layer_table())?;
+        }
+        writeln!(f, "{}\n{}", self.lifetimes(), self.totals())?;
         if let (Some(fps), Some(gbps)) = (self.rates.fps, self.rates.gbps) {
             writeln!(f, "{gbps:.3} GB/s at {fps} fps")?;
         }

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::subject::PlanFor;
-use crate::Result;
 use crate::chain::Chain;
 use crate::files::{refuse_harm, write_whole};
 use crate::gpu::tally_source;
@@ -12,8 +11,9 @@ use crate::graph::Purpose;
 use crate::image::FileFormat;
 use crate::plan::{Plan, Step};
 use crate::processor::Options;
-use crate::shader::{Resource, Table, Word, code, declared, span_of, statements, wgsl};
+use crate::shader::{Resource, Shader, Table, Word, code, declared, span_of, statements, wgsl};
 use crate::text::printable;
+use crate::{Error, Result};
 
 /// Writes a file for each step into a folder, and one for each table that a step reads. It gives their paths.
 pub fn write_wgsl(
@@ -28,7 +28,11 @@ pub fn write_wgsl(
         let name: String =
             step.name.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         let stem = format!("{number:02}_{name}");
-        let (text, tables) = module(&plan, step, &stem);
+        let shader = step.shader().ok_or_else(|| {
+            Error::new(format!("the step `{}` is a network, which cannot be drawn", step.name))
+                .hint("leave out `weights`")
+        })?;
+        let (text, tables) = module(&plan, step, shader, &stem);
         files.push((folder.join(format!("{stem}.wgsl")), text.into_bytes()));
         files.extend(tables.into_iter().map(|(name, table)| (folder.join(name), entries(table))));
     }
@@ -38,8 +42,7 @@ pub fn write_wgsl(
 }
 
 /// A step's text, and the tables that it names files for.
-fn module<'a>(plan: &Plan, step: &'a Step, stem: &str) -> (String, Vec<(String, &'a Table)>) {
-    let shader = &step.shader;
+fn module<'a>(plan: &Plan, step: &Step, shader: &'a Shader, stem: &str) -> (String, Vec<(String, &'a Table)>) {
     let (whole, roots) = if shader.is_fragment {
         (shader.source.clone(), Vec::new())
     } else {

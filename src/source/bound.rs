@@ -262,13 +262,17 @@ fn bind(frame: &Frame, chain: &Chain, sinks: &[Sink]) -> Result<(Used, Vec<Bindi
         let count = if own().any(Sink::takes_all_views) { views.len() } else { own().count().min(1) };
         let renumber = |view: &View| {
             let source = place(layer.as_ref().unwrap_or(&chain.source), view.source);
-            let named = chain.inputs.iter().filter(|input| needed.contains(&*input.name)).map(|input| {
-                let (name, found) = view.named.iter().find(|(name, _)| *name == input.name).ok_or_else(|| {
-                    Error::new(format!("the frame lacks `{}` of the chain's `[inputs]`", input.name))
-                        .hint("read it with `Processor::read`, or give it with `Frame::with_input`")
-                })?;
-                Ok((name.clone(), place(name, *found)))
-            });
+            let is_there = |input: &&crate::chain::Input| {
+                input.usual_names.is_empty() || view.named.iter().any(|(name, _)| *name == input.name)
+            };
+            let named =
+                chain.inputs.iter().filter(|input| needed.contains(&*input.name)).filter(is_there).map(|input| {
+                    let (name, found) = view.named.iter().find(|(name, _)| *name == input.name).ok_or_else(|| {
+                        Error::new(format!("the frame lacks `{}` of the chain's `[inputs]`", input.name))
+                            .hint("read it with `Processor::read`, or give it with `Frame::with_input`")
+                    })?;
+                    Ok((name.clone(), place(name, *found)))
+                });
             Ok(View { source, named: named.collect::<Result<_>>()? })
         };
         bindings

@@ -213,7 +213,11 @@ impl Opener<'_> {
         let open = |(input, own_file): (&crate::chain::Input, &Option<Result<Arc<ImageFile>>>)| {
             let shared = Some(self.options).filter(|_| own_file.is_none());
             let (space, alpha) = (input.space.or(shared.and_then(|it| it.space)), shared.and_then(|it| it.alpha));
-            let options = ReadOptions { layer: input.layer.clone(), space, alpha, ..*self.options };
+            let layer = match input.usual_names {
+                [] => input.layer.clone(),
+                names => Some(self.usual_layer(source, names)?),
+            };
+            let options = ReadOptions { layer, space, alpha, ..*self.options };
             let opened = own_file.clone().unwrap_or(Ok(self.source.clone())).and_then(|file| {
                 if let Some(names) = &input.matte {
                     let outline = file.matte(names, &options)?;
@@ -231,9 +235,31 @@ impl Opener<'_> {
                 self.inputs.push(Input::Unreadable(error.context(format_args!("the input `{}`", input.name))));
                 self.inputs.len() - 1
             });
-            (input.name.clone(), index)
+            Some((input.name.clone(), index))
         };
-        View { source, named: inputs.map(open).collect() }
+        View { source, named: inputs.filter_map(open).collect() }
+    }
+
+    /// The layer beside a source that has the first of these names. One of another of Blender's view layers will not do.
+    fn usual_layer(&self, source: usize, names: &[&str]) -> Option<String> {
+        let Input::Stored(stored) = &self.inputs[source] else { return None };
+        let Stored { file, outline, .. } = &**stored;
+        let layers = file.layers().ok()??;
+        let own = layers.iter().find(|layer| Some(&layer.name) == outline.header.layer.as_ref())?;
+        let parts = |layer: &LayerName| {
+            let (group, name) = layer.stem.rsplit_once('.').unwrap_or(("", &layer.stem));
+            (group.to_string(), name.to_lowercase().replace([' ', '_'], ""))
+        };
+        let (group, _) = parts(own);
+        names.iter().find_map(|name| {
+            let named: Vec<_> = layers.iter().filter(|layer| layer.view.is_none() && parts(layer).1 == *name).collect();
+            let only = named.first().filter(|_| named.len() == 1 && ["", "Composite"].contains(&&*group));
+            named
+                .iter()
+                .find(|layer| [&*group, ""].contains(&&*parts(layer).0))
+                .or(only)
+                .map(|layer| layer.name.clone())
+        })
     }
 
     /// The other views of an input that is in the default view.

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use crate::support::{Ran, skip};
 
-const PIXEL_TESTS: [&str; 6] = ["engine::", "filters::", "golden::", "looks::", "values::", "reductions::"];
+const PIXEL_TESTS: [&str; 7] =
+    ["the_network_gives_what", "engine::", "filters::", "golden::", "looks::", "values::", "reductions::"];
 
 fn run_at(level: &str, is_available: bool) {
     if !is_available || !cfg!(debug_assertions) {

@@ -12,6 +12,7 @@ mod compositing;
 mod cryptomatte;
 mod damage;
 mod data;
+mod denoise;
 mod documents;
 mod engine;
 mod engine_shaders;

@@ -27,6 +27,7 @@ pub fn settings() -> Vec<(String, Option<String>)> {
         ("fxaa", Some("fxaa floor=1")),
         ("sharpen", Some("sharpen strength=0")),
         ("despike", Some("despike strength=0")),
+        ("denoise", Some("denoise strength=0")),
         ("blur sigma=9", Some("blur sigma=0")),
         ("bloom levels=2 karis=true", Some("bloom intensity=0 levels=1")),
         ("threshold", Some("threshold threshold=0")),
@@ -60,7 +61,7 @@ pub fn settings() -> Vec<(String, Option<String>)> {
 const MOVING: [&str; 10] =
     ["over", "text", "fxaa", "blur", "downsample", "upsample", "chromatic_aberration", "resize", "crop", "pad"];
 /// Those that read other pixels or add light, and so are more than a curve on a surface's colour.
-const NOT_CURVES: [&str; 5] = ["sharpen", "despike", "bloom", "add", "multiply"];
+const NOT_CURVES: [&str; 6] = ["denoise", "sharpen", "despike", "bloom", "add", "multiply"];
 
 /// The hard settings, and gentler ones that leave more of the picture between black and white.
 fn settings_but(left_out: &[&str]) -> Vec<String> {

@@ -6,12 +6,14 @@ use std::time::Instant;
 
 use fearless_simd::dispatch;
 
+use super::compile::Routine;
 use super::job::Job;
 use super::schedule::{BAND_ROWS, Read, Stage};
 use super::share::Stretch;
 use super::strip::Machine;
 use super::view::{Target, View};
 use crate::cpu::ir::ImageRef;
+use crate::cpu::network::Runner;
 use crate::graph::Bin;
 use crate::image::{BandDecoder, BandRows, Streamed};
 use crate::pixels::{Buffer, Layout, Pool, Sample, simd_level};
@@ -42,6 +44,8 @@ pub struct Worker<'a> {
     job: &'a Job<'a>,
     rings: Vec<Option<Ring>>,
     machine: Machine<'a>,
+    /// If the job's root is a network.
+    runner: Option<Runner<'a>>,
     /// One for each of the job's streams.
     decoders: Vec<BandDecoder<'a>>,
     /// Where the last band ended.
@@ -58,6 +62,7 @@ impl<'a> Worker<'a> {
             job,
             rings: job.stages.iter().map(|_| None).collect(),
             machine: Machine::new(job.frame),
+            runner: None,
             decoders: job.streams.iter().map(|stream| stream.feed.decoder()).collect(),
             next_row: None,
             tallied: Vec::new(),
@@ -151,9 +156,22 @@ impl<'a> Worker<'a> {
                 },
             }
         };
+        let (program, remap) = match &function.routine {
+            Routine::Program(program, remap) => (program, remap),
+            Routine::Network(network) => {
+                let runner = self.runner.take().map_or_else(|| Runner::new(network, job.pool), Ok)?;
+                let (runner, views) = (self.runner.insert(runner), reads.iter().map(view).collect::<Vec<View>>());
+                let textures = |y| views.iter().map(|view| bytemuck::cast_slice(view.row(y))).collect();
+                for (y, row) in rows.zip(target.bytes.chunks_exact_mut(function.layout.row_bytes())) {
+                    runner.make_row(y, &textures, bytemuck::cast_slice_mut(row));
+                }
+                job.note_time(function.step, started);
+                return Ok(());
+            }
+        };
         // A texture that only another function of the step reads is declared, but never looked at.
         let unread = || View { bytes: &[], layout: function.layout, row_mask: 0, footprint: None };
-        let views = function.program.images.iter().map(|image| match image {
+        let views = program.images.iter().map(|image| match image {
             ImageRef::Table(table) => View::whole(&table.pixels),
             ImageRef::Origin(origin) => reads
                 .iter()
@@ -162,7 +180,7 @@ impl<'a> Worker<'a> {
                 .map_or_else(unread, view),
         });
         let views: Vec<View> = views.collect();
-        if let Some(remap) = function.remap.as_ref().filter(|remap| remap.fits(&views, &target)) {
+        if let Some(remap) = remap.as_ref().filter(|remap| remap.fits(&views, &target)) {
             remap.shade(&views, rows, &mut target);
         } else {
             let layout = Layout { size: *size, channels: 2 * function.tallies.len(), sample: Sample::F32 };
@@ -175,11 +193,11 @@ impl<'a> Worker<'a> {
             };
             let targets =
                 &mut [Target { bytes: &mut *target.bytes, ..target }, tallied][..1 + usize::from(layout.channels > 0)];
-            (self.machine.shade(&function.program, &views, rows.clone(), targets))
+            (self.machine.shade(program, &views, rows.clone(), targets))
                 .map_err(|error| error.context(format_args!("pass `{}`", job.plan.steps[function.step].name)))?;
             self.count(stage, rows);
         }
-        job.nanoseconds[function.step].fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
+        job.note_time(function.step, started);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use crate::Result;
 use crate::cpu::assemble::assemble;
 use crate::cpu::ir::ImageRef;
 use crate::cpu::lower;
+use crate::cpu::network::CompiledNetwork;
 use crate::cpu::optimize::optimize;
 use crate::cpu::program::Program;
 use crate::pixels::{Layout, Sample};
@@ -15,13 +16,18 @@ use crate::threads::map_on_own_threads;
 /// What makes the pixels of a stage that is no input.
 #[derive(Debug)]
 pub struct Function {
-    pub program: Program,
-    /// A quicker way to the same result.
-    pub remap: Option<Remap>,
+    pub routine: Routine,
     pub layout: Layout,
     /// The reductions that it feeds.
     pub tallies: Vec<usize>,
     pub step: usize,
+}
+
+#[derive(Debug)]
+pub enum Routine {
+    /// With a quicker way to the same result, if there is one.
+    Program(Program, Option<Remap>),
+    Network(CompiledNetwork),
 }
 
 /// In the order of their stages.
@@ -39,7 +45,12 @@ pub fn check(shader: &Shader) -> Result<()> {
 }
 
 fn of_step(plan: &Plan, step: usize) -> Result<Vec<Function>> {
-    let (shader, texture) = (&plan.steps[step].shader, plan.steps[step].writes.map(|texture| &plan.textures[texture]));
+    let texture = plan.steps[step].writes.map(|texture| &plan.textures[texture]);
+    if let Some((network, texture)) = plan.steps[step].network().zip(texture) {
+        let routine = Routine::Network(CompiledNetwork::new(network)?);
+        return Ok(vec![Function { routine, layout: texture.layout, tallies: Vec::new(), step }]);
+    }
+    let shader = plan.steps[step].shader().expect("the plan is one to run");
     let parsed = lower::parse(shader)?;
     let compile = |function: usize| {
         let (size, mut code) = (shader.functions[function].size, lower::pixel_function(shader, &parsed, function)?);
@@ -56,7 +67,7 @@ fn of_step(plan: &Plan, step: usize) -> Result<Vec<Function>> {
         });
         let tallies = if is_main { shader.tallies.clone() } else { Vec::new() };
         let remap = tallies.is_empty().then(|| Remap::of(&code, layout.channels, layout.sample)).flatten();
-        Ok(Function { remap, program: assemble(code), layout, tallies, step })
+        Ok(Function { routine: Routine::Program(assemble(code), remap), layout, tallies, step })
     };
     (0..shader.functions.len()).map(compile).collect()
 }

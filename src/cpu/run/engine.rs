@@ -125,7 +125,8 @@ fn write_whole(job: &Job) -> Result<Written> {
     let fewest_rows = (cadence.overlap_rows + band_rows).max(BAND_ROWS).max(FEWEST_PIXELS / size.width);
     let rings = job.streamed.iter().map(|&stage| cadence.ring_bytes(&job.stages[stage]));
     let scratch = rings.chain(job.streams.iter().map(|stream| stream.feed.scratch_bytes())).sum();
-    let threads = affordable_threads(scratch).min(size.height.div_ceil(fewest_rows));
+    let is_network = job.stages[job.written[0]].network_bytes.is_some();
+    let threads = if is_network { 1 } else { affordable_threads(scratch).min(size.height.div_ceil(fewest_rows)) };
 
     let layouts =
         job.written.iter().map(|&stage| Some(job.function(stage).layout).filter(|layout| layout.channels > 0));

@@ -1,7 +1,8 @@
 //! What the threads share while they make one root's rows.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Instant;
 
 use super::compile::Function;
 use super::schedule::{Cadence, Stage};
@@ -31,6 +32,10 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    pub fn note_time(&self, step: usize, started: Instant) {
+        self.nanoseconds[step].fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    }
+
     pub fn function(&self, stage: usize) -> &Function {
         self.functions[stage].as_ref().expect("it is no input")
     }

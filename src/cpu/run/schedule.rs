@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use crate::cpu::network;
 use crate::memory::Need;
 use crate::pixels::Size;
 use crate::plan::Plan;
@@ -29,6 +30,9 @@ pub struct Stage {
     /// The stage whose rows this one is made for, or together with. Its own index if there is no other.
     pub root: usize,
     pub is_streamed: bool,
+    /// For a network, the bytes that it holds while it runs. One thread takes it from the top down, and the others help
+    /// with each layer. So it is never streamed, and what it reads can be, however far it reaches.
+    pub network_bytes: Option<u64>,
     /// The texture of the plan that it is, if it is one.
     pub texture: Option<usize>,
     /// Whether a sink takes it.
@@ -105,6 +109,7 @@ pub fn stages(plan: &Plan) -> Vec<Stage> {
         reads,
         root: index,
         is_streamed: false,
+        network_bytes: None,
         is_delivered: texture.is_some_and(|texture| plan.is_delivered(texture)),
         texture,
         lead: 0,
@@ -115,13 +120,20 @@ pub fn stages(plan: &Plan) -> Vec<Stage> {
     let mut stage_of_texture: Vec<usize> = (0..stages.len()).collect();
     for step in &plan.steps {
         let first = stages.len();
-        for (index, function) in step.shader.functions.iter().enumerate() {
+        if let Some(own) = step.network() {
+            let reach = network::schedule(own).reach;
+            let read =
+                |&texture: &usize| Read { origin: Origin::Texture(texture), stage: stage_of_texture[texture], reach };
+            let stage = whole(first, step.size, own.textures.iter().map(read).collect(), step.writes);
+            stages.push(Stage { network_bytes: Some(network::scratch_bytes(own)), ..stage });
+        }
+        let functions = step.shader().map_or(&[][..], |shader| &shader.functions);
+        for (index, function) in functions.iter().enumerate() {
             let read = |&(origin, reach): &(Origin, usize)| match origin {
                 Origin::Function(earlier) => Read { origin, stage: first + earlier, reach },
                 Origin::Texture(texture) => Read { origin, stage: stage_of_texture[texture], reach },
             };
-            let (reads, is_main) =
-                (function.reads.iter().map(read).collect(), index + 1 == step.shader.functions.len());
+            let (reads, is_main) = (function.reads.iter().map(read).collect(), index + 1 == functions.len());
             let mut stage = whole(stages.len(), function.size, reads, step.writes.filter(|_| is_main));
             stage.pixel_bytes *= usize::from(function.channels > 0);
             stages.push(stage);
@@ -146,7 +158,8 @@ fn stream(stages: &mut [Stage], index: usize) -> Option<()> {
         let reads = stages.iter().flat_map(|reader| reader.reads.iter().map(move |read| (reader, read)));
         reads.filter(|(_, read)| read.stage == index).map(|(reader, read)| (reader, read.reach.min(height)))
     };
-    let root = readers().next().filter(|_| !stages[index].is_delivered)?.0.root;
+    let root =
+        readers().next().filter(|_| !stages[index].is_delivered && stages[index].network_bytes.is_none())?.0.root;
     // Between heights, each end of the rows is rounded outwards.
     let scaled_lead = |reader: &Stage| match reader.size.height {
         same if same == height => reader.lead,
@@ -155,7 +168,9 @@ fn stream(stages: &mut [Stage], index: usize) -> Option<()> {
     let lead = readers().map(|(reader, reach)| scaled_lead(reader) + reach).max()?;
     // A row is kept until the reader that is least far ahead has passed it.
     let lag = readers().map(|(reader, reach)| lead + reach - reader.lead * height / reader.size.height).max()?;
-    if lead as f64 <= MAX_OVERLAP * height as f64 && readers().all(|(reader, _)| reader.root == root) {
+    // A network's textures are streamed once their rings are much smaller than they are, since one thread makes those.
+    let overlap = if stages[root].network_bytes.is_some() { 1.0 / 8.0 } else { MAX_OVERLAP };
+    if lead as f64 <= overlap * height as f64 && readers().all(|(reader, _)| reader.root == root) {
         let stage = &mut stages[index];
         (stage.root, stage.is_streamed, stage.lead, stage.lag) = (root, true, lead, lag);
     }
@@ -191,8 +206,11 @@ pub fn need(plan: &Plan) -> Need {
         let whole = made().filter(|&(index, stage)| !stage.is_streamed && !stage.is_delivered && is_live(index));
         let streamed = || made().filter(|(_, stage)| stage.is_streamed && stage.root == root).map(|(_, stage)| stage);
         let cadence = Cadence::new(&stages[root], streamed());
-        let shared = whole.map(|(_, stage)| stage.size.area() * stage.pixel_bytes as u64).sum();
-        Need { shared, per_thread: streamed().map(|stage| cadence.ring_bytes(stage)).sum() }
+        let shared = whole.map(|(_, stage)| stage.size.area() * stage.pixel_bytes as u64).sum::<u64>();
+        Need {
+            shared: shared + stages[root].network_bytes.unwrap_or(0),
+            per_thread: streamed().map(|stage| cadence.ring_bytes(stage)).sum(),
+        }
     };
     made()
         .filter(|&(index, stage)| stage.root == index)

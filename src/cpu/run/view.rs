@@ -41,6 +41,10 @@ impl<'a> View<'a> {
         (row as usize & self.row_mask) * self.layout.channels * self.layout.size.width
     }
 
+    pub fn row(&self, y: usize) -> &[u8] {
+        &self.bytes[self.row_start(y as u32, 0) * self.layout.sample.bytes()..][..self.layout.row_bytes()]
+    }
+
     pub fn line(&self, y: usize, channel: usize) -> &[u8] {
         let start = self.row_start(y as u32, 0) + channel * self.layout.size.width;
         &self.bytes[start * self.layout.sample.bytes()..][..self.layout.line_bytes()]

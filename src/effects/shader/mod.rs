@@ -130,5 +130,5 @@ fn try_on_cpu(recipe: &Recipe, inputs: usize) -> crate::Result<()> {
     let result = graph.expand(label, None, |graph| recipe.expand(graph, &vec![input; inputs], None))?;
     graph.deliver(result, None)?;
     graph.end_branch();
-    Plan::new(graph, true).steps.iter().try_for_each(|step| crate::cpu::check(&step.shader))
+    Plan::new(graph, true).steps.iter().filter_map(|step| step.shader()).try_for_each(crate::cpu::check)
 }
