@@ -28,18 +28,33 @@ pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
                     "keep one; the second makes the picture dull",
                 ));
             }
-            (Role::Bloom, Some(tone_map)) => {
+            (Role::Bloom | Role::Lens, Some(tone_map)) => {
                 let hint = format!("move it before `{tone_map}`, while the highlights are still bright");
-                problems.push(Diagnostic::warning(at, format!("the bloom `{name}` comes after the tone map"), hint));
+                let effect = drafts[index].keys.effect.map_or("", |effect| effect.name);
+                problems.push(Diagnostic::warning(at, format!("the {effect} `{name}` comes after the tone map"), hint));
             }
             _ => {}
         }
-        let mixing =
-            &[Role::ToneMap, Role::Filter, Role::Resizing, Role::Bloom, Role::Grain, Role::Encoded, Role::Fxaa];
+        let mixing = &[
+            Role::ToneMap,
+            Role::Filter,
+            Role::Resizing,
+            Role::Bloom,
+            Role::Lens,
+            Role::Grain,
+            Role::Encoded,
+            Role::AntiAliasing,
+        ];
         if let Some(earlier) = before(mixing).next().filter(|_| roles[index] == Role::Denoise) {
             let other = &drafts[earlier].name;
             let hint = format!("move it before `{other}`, while each pixel's noise is still its own");
             problems.push(Diagnostic::warning(at, format!("the denoiser `{name}` comes after `{other}`"), hint));
+        }
+        let has_depth = drafts[index].recipe.iter().flat_map(|recipe| &recipe.guides).any(|guide| guide.key == "depth");
+        if let Some(earlier) = before(&[Role::Bloom]).next().filter(|_| has_depth) {
+            let other = &drafts[earlier].name;
+            let hint = format!("move it before `{other}`, whose glow has no depth");
+            problems.push(Diagnostic::warning(at, format!("`{name}` comes after `{other}`"), hint));
         }
         let has_guides = drafts[index].recipe.as_ref().is_some_and(|recipe| !recipe.guides.is_empty());
         if let Some(earlier) = before(&[Role::Framing]).next().filter(|_| has_guides) {
@@ -49,8 +64,8 @@ pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
             problems.push(Diagnostic::error(at, message, format!("move it before `{other}`")));
         }
         let misplaced: &[Role] = match roles[index] {
-            Role::ToneMap => &[Role::Encoded, Role::Fxaa],
-            Role::Fxaa => &[Role::Grain],
+            Role::ToneMap => &[Role::Encoded, Role::AntiAliasing],
+            Role::AntiAliasing => &[Role::Grain],
             _ => &[],
         };
         for earlier in before(misplaced).filter(|&earlier| reported.insert(earlier)) {
@@ -59,7 +74,7 @@ pub fn order(drafts: &[Draft], wires: &Wires, problems: &mut Vec<Diagnostic>) {
             problems.push(match roles[earlier] {
                 Role::Grain => Diagnostic::warning(
                     at,
-                    format!("the grain `{other}` comes ahead of FXAA, which would smear it"),
+                    format!("the grain `{other}` comes ahead of the anti-aliasing, which would smear it"),
                     hint,
                 ),
                 _ => Diagnostic::error(

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use super::space::Space;
 
 choices! {
     enum Method {
@@ -17,6 +18,8 @@ params! {
         threshold: f64 = Number(0.0, 1.0).or("0.166"),
         /// The least contrast that is an edge, however dark.
         floor: f64 = Number(0.0, 1.0).or("0.0833"),
+        /// Whether it blends linear light, which keeps a thin bright line's energy, or encoded values, as engines do.
+        space: Space = Space::PLAIN.or("encoded"),
     }
 }
 
@@ -25,7 +28,7 @@ pub const EFFECT: Effect = Effect {
     summary: "Smooths jagged edges. It belongs after the tone map.",
     inputs: 1..=1,
     params: Settings::PARAMS,
-    role: |_| Role::Fxaa,
+    role: |_| Role::AntiAliasing,
     prepare,
 };
 
@@ -34,7 +37,7 @@ const SEARCH_REACH: usize = 19;
 
 fn prepare(params: &Params, _: &[String]) -> Prepared {
     let settings = Settings::of(params);
-    let is_cross = settings.method == Method::Cross;
+    let (is_cross, space) = (settings.method == Method::Cross, settings.space);
     let kernel = Kernel::new(wgsl!("effects/fxaa"))
         .with("is_cross", is_cross)
         .with("subpixel", settings.subpixel)
@@ -45,6 +48,10 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
         let input = graph.encoded(inputs[0]);
         // As a node of its own, luma folds into the reads on a GPU, and is worked out once for each pixel on the CPU.
         let luma = graph.per_pixel(Kernel::new(wgsl!("effects/fxaa_luma")), input).one_channel().glue().add();
-        graph.filter(kernel.clone(), input, 1).around("fetch_luma", luma, if is_cross { 1 } else { SEARCH_REACH }).add()
+        let blended = space.convert(graph, inputs[0]);
+        graph
+            .filter(kernel.clone(), blended, 1)
+            .around("fetch_luma", luma, if is_cross { 1 } else { SEARCH_REACH })
+            .add()
     }))
 }

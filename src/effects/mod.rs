@@ -11,6 +11,7 @@ mod cdl;
 mod chromatic_aberration;
 mod copy;
 mod crop;
+mod defocus;
 mod denoise;
 mod despike;
 mod downsample;
@@ -22,6 +23,8 @@ mod grade;
 mod grain;
 mod guide;
 mod invert;
+mod legend;
+mod local_exposure;
 mod lut;
 mod meter;
 mod mix;
@@ -35,7 +38,9 @@ mod resize;
 mod scale;
 mod shader;
 mod sharpen;
+mod smaa;
 mod space;
+mod streaks;
 mod threshold;
 mod tonemap;
 mod upsample;
@@ -56,6 +61,7 @@ pub const REGISTRY: &[Effect] = &[
     scale::EFFECT,
     exposure::EFFECT,
     auto_exposure::EFFECT,
+    local_exposure::EFFECT,
     white_balance::EFFECT,
     grade::EFFECT,
     cdl::EFFECT,
@@ -64,11 +70,14 @@ pub const REGISTRY: &[Effect] = &[
     lut::EFFECT,
     false_color::EFFECT,
     fxaa::EFFECT,
+    smaa::EFFECT,
     sharpen::EFFECT,
     despike::EFFECT,
     denoise::EFFECT,
     blur::EFFECT,
+    defocus::EFFECT,
     bloom::EFFECT,
+    streaks::EFFECT,
     threshold::EFFECT,
     downsample::EFFECT,
     upsample::EFFECT,

@@ -26,12 +26,15 @@ pub enum Role {
     /// Lays one picture over another, by its alpha.
     Compositing,
     ToneMap,
+    /// Adds a glow of the brightest light.
     Bloom,
+    /// Needs the scene's light for other reasons.
+    Lens,
     Grain,
     /// Works on encoded values, and so clips highlights.
     Encoded,
-    /// Also works on encoded values.
-    Fxaa,
+    /// Also looks at encoded values.
+    AntiAliasing,
 }
 
 impl Role {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::kind::{Kind, hex_color, number_of, rect_of, size_of};
+use super::kind::{Kind, hex_color, number_of, point_of, rect_of, size_of};
 use super::value::Value;
 use crate::diagnostic::Located;
 use crate::named::Named;
@@ -47,6 +47,7 @@ pub enum Shape {
     Text,
     Size,
     Rect,
+    Point,
     Names,
     Table,
 }
@@ -56,6 +57,7 @@ impl Kind {
         match self {
             Self::Number(..) | Self::Aspect => Shape::Number,
             Self::Rect => Shape::Rect,
+            Self::Point => Shape::Point,
             Self::Integer(..) => Shape::Integer,
             Self::Color(..) | Self::HexColor => Shape::Triple,
             Self::Flag => Shape::Flag,
@@ -123,6 +125,7 @@ fields! {
     FileName, Text, |given| Some(FileName { text: given.value.as_text()?.into(), path: given.path() });
     Size, Size, |given| size_of(&given.value);
     Rect, Rect, |given| rect_of(&given.value);
+    [i32; 2], Point, |given| point_of(&given.value);
     Located<Value>, Table, |given| Some(given.clone());
     [f64; 3], Triple, |given| match &given.value {
         Value::List(items) => items.iter().map(|item| item.value.as_number()).collect::<Option<Vec<_>>>()?.try_into().ok(),

@@ -30,6 +30,8 @@ pub enum Kind {
     Size,
     /// Left, top, width and height, in pixels.
     Rect,
+    /// A pixel, from the top left.
+    Point,
     /// Width over height, as a number or as in "16:9".
     Aspect,
     /// A name or a list of them.
@@ -59,6 +61,12 @@ pub fn rect_of(value: &Value) -> Option<Rect> {
         y,
         size: Size::new(width as usize, height as usize),
     })
+}
+
+pub fn point_of(value: &Value) -> Option<[i32; 2]> {
+    let whole = |item: &Value| item.as_number().filter(|number| (0.0..1e9).contains(number) && number.fract() == 0.0);
+    let numbers: Vec<i32> = value.items().into_iter().map(|item| Some(whole(item)? as i32)).collect::<Option<_>>()?;
+    numbers.try_into().ok().filter(|_| matches!(value, Value::List(_)))
 }
 
 /// A number, or a ratio such as "16:9".
@@ -130,8 +138,9 @@ impl Kind {
             (Self::HexColor, Value::Text(text)) if hex_color(text).is_some() => Ok(()),
             (Self::HexColor, Value::Text(_)) => wrong(format!("is {value}, which is not a colour")),
             (Self::Rect, _) if rect_of(value).is_some() => Ok(()),
+            (Self::Point, _) if point_of(value).is_some() => Ok(()),
             (Self::Aspect, _) if number_of(value).is_some_and(|aspect| (0.001..=1000.0).contains(&aspect)) => Ok(()),
-            (Self::Rect | Self::Aspect, _) => wrong(format!("cannot be {value}")),
+            (Self::Rect | Self::Point | Self::Aspect, _) => wrong(format!("cannot be {value}")),
             (Self::Size, _) if size_of(value).is_some() => Ok(()),
             (Self::Size, Value::Text(_) | Value::List(_)) => wrong(format!("is {value}, which is not a size")),
             (Self::Names, _) if is_list_of(|item| item.as_text().is_some()) => Ok(()),
@@ -167,6 +176,7 @@ impl Kind {
                 json!({ "anyOf": [{ "type": "string", "pattern": "^ *[0-9]+ *[xX×] *[0-9]+ *$" }, sides] })
             }
             Self::Rect => fixed_list(json!({ "type": "integer" }), 4),
+            Self::Point => fixed_list(json!({ "type": "integer", "minimum": 0 }), 2),
             Self::Aspect => {
                 json!({ "anyOf": [Self::Number(0.001, 1000.0).schema(), { "type": "string", "pattern": ":" }] })
             }
@@ -198,6 +208,7 @@ impl fmt::Display for Kind {
             Self::File => f.write_str("a path in quotes"),
             Self::Size => f.write_str("a size such as \"1920x1080\""),
             Self::Rect => f.write_str("[x, y, width, height] in pixels, from the top left"),
+            Self::Point => f.write_str("[x, y] in pixels, from the top left"),
             Self::Aspect => f.write_str("a ratio such as 2.39 or \"16:9\""),
             Self::Names => f.write_str("a list of names"),
             Self::Table => f.write_str("a table"),

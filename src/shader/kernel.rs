@@ -80,6 +80,14 @@ impl Kernel {
         self.with(name, number(value))
     }
 
+    /// Adds a constant array.
+    #[must_use]
+    pub fn array<T: Literal>(mut self, name: &str, values: &[T]) -> Self {
+        self.source +=
+            &format!("\nconst {name} = {};", construct(&format!("array<{}, {}>", T::TYPE, values.len()), values));
+        self
+    }
+
     /// Binds a global that the source declares.
     #[must_use]
     pub fn bind(mut self, name: &str, resource: Resource) -> Self {

@@ -31,12 +31,18 @@ impl Caption {
         let mut pixels = Pixels::allocate(pool, layout)?;
         let bytes = pixels.bytes_mut();
         bytes.fill(0);
-        let (inset, padding) = ((MARGIN + PADDING) * scale[0], PADDING * scale[0]);
-        let room = (size.width as f32 - 2.0 * inset).max(1.0);
-        for (number, line) in text.split('\n').enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        let padding = PADDING * scale[0];
+        let cells = text.split('\n').enumerate().flat_map(|(number, line)| {
+            let count = line.split('\t').count();
+            line.split('\t').enumerate().map(move |(column, cell)| (number, cell, column, count))
+        });
+        for (number, line, column, count) in cells.filter(|(_, cell, ..)| !cell.trim().is_empty()) {
+            let (inset, across) = if count == 1 { (MARGIN * scale[0] + padding, self.across) } else { (padding, 0.5) };
+            let cell_width = size.width as f32 / count as f32;
+            let room = (cell_width - 2.0 * inset).max(1.0);
             let own = scale.map(|side| side * (room / self.font.width(line, *scale)).min(1.0));
             let (width, top) = (self.font.width(line, own), (number as f32 + PADDING) * scale[1]);
-            let left = (inset + self.across * (room - width)).round();
+            let left = (column as f32 * cell_width + inset + across * (room - width)).round();
             let columns =
                 ((left - padding) as usize).min(size.width)..((left + width + padding).ceil() as usize).min(size.width);
             let rows = (top - PADDING * scale[1]) as usize
