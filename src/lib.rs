@@ -19,15 +19,17 @@
 //! [`Processor::run_all`] makes several outputs in one run, [`Frame::with_input`] gives a chain's `[inputs]` from
 //! memory, and [`Processor::set`] changes parameters. Threads may share a processor.
 //!
-//! [`batch`] runs whole shots. The work inside a frame is shared out on rayon's global pool.
+//! [`batch`] runs whole shots, [`diff`] compares pictures, and [`qc`] checks shots. The work inside a frame is shared out on rayon's global pool.
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 pub mod bake;
 pub mod batch;
+pub mod diff;
 pub mod manual;
 pub mod presets;
+pub mod qc;
 pub mod report;
 pub mod sheet;
 

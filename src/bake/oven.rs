@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::chain::{Chain, Pass, Sink};
 use crate::color::{ColorSpace, Transfer};
-use crate::effects::{Recipe, Role, find};
+use crate::effects::Recipe;
 use crate::image::{Content, Encode, FileFormat, Image};
 use crate::pixels::Size;
 use crate::processor::{Device, DeviceKind, Metering, Options, Processor};
@@ -45,8 +45,7 @@ impl Oven {
                 graph.per_pixel(Kernel::new(wgsl!("common/unclipped")).with("carries_on", extends), signal).and(light);
             draft.traits(|traits| (traits.color.space, traits.content) = (None, Content::Data)).add()
         });
-        let (effect, role) = (find("copy").expect("it is registered"), Role::Plain);
-        self.processor.edit(|chain| chain.push(Pass::last("signal", effect, role, recipe)));
+        self.processor.edit(|chain| chain.push(Pass::last("signal", recipe)));
     }
 
     /// What the chain's output makes of each colour.

@@ -7,7 +7,7 @@ use super::jobs::{Batch, Job};
 use super::outputs::Template;
 use super::state::Run;
 use super::stream::Slot;
-use super::throttle::{Permit, Worker};
+use super::throttle::{Permit, Worker, is_busy};
 use crate::chain::Sink;
 use crate::error::contain;
 use crate::formats::{ReadOptions, Stamp};
@@ -61,8 +61,8 @@ impl<'a> Making<'a> {
             return Ok(());
         }
         let need = forecast.map_or(Need::UNKNOWN, |forecast| forecast.need);
-        let is_busy = self.index + rayon::current_num_threads() < batch.jobs.len();
-        worker.run(need, is_busy, Some(turn), |permit| {
+
+        worker.run(need, is_busy(self.index, batch.jobs.len()), Some(turn), |permit| {
             self.run.carry_on()?;
             let finished = processor.render(&frame, &self.sinks, &metering)?;
             let stamps = self.stamps(&frame, &finished.inputs, &finished.plan, &finished.evs)?;

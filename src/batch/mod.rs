@@ -15,6 +15,8 @@ mod throttle;
 pub use inputs::files_of;
 pub(crate) use inputs::{InputFile, find};
 pub use jobs::Batch;
+pub(crate) use outputs::output_for;
 pub use request::Request;
 pub use selection::{FrameSet, Shard};
 pub use stream::Missing;
+pub(crate) use throttle::{Throttle, Worker, is_busy};

@@ -67,17 +67,22 @@ pub fn templates(request: &Request, chain: &Chain) -> Result<Vec<Template>> {
 impl Template {
     /// Its file for one input. `{layer}` is left in.
     pub fn path_for(&self, input: &InputFile, is_sequence: bool) -> Result<PathBuf> {
-        let numbered = match (Pattern::parse(&self.path).filter(|_| !self.is_stream), input.frame) {
-            (Some(pattern), Some(frame)) => pattern.path(frame),
-            (Some(_), None) if is_sequence => {
-                return Err(Error::new("its name has no frame number to put in the output's")
-                    .hint("name the outputs with {stem}")
-                    .in_file(&input.path));
-            }
-            _ => self.path.clone(),
-        };
-        Ok(with_stem(&numbered, &input.path))
+        if self.is_stream { Ok(with_stem(&self.path, &input.path)) } else { output_for(&self.path, input, is_sequence) }
     }
+}
+
+/// Fills an input's frame and stem into the name of an output.
+pub fn output_for(name: &Path, input: &InputFile, is_sequence: bool) -> Result<PathBuf> {
+    let numbered = match (Pattern::parse(name), input.frame) {
+        (Some(pattern), Some(frame)) => pattern.path(frame),
+        (Some(_), None) if is_sequence => {
+            return Err(Error::new("its name has no frame number to put in the output's")
+                .hint("name the outputs with {stem}")
+                .in_file(&input.path));
+        }
+        _ => name.into(),
+    };
+    Ok(with_stem(&numbered, &input.path))
 }
 
 /// Names of textures or layers as parts of file names. They may hold anything, and must not lead out of the folder.

@@ -1,15 +1,13 @@
 //! Works through the jobs. Each worker takes whole frames, so reading, shading and writing overlap across frames.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use super::frame::{Making, unstarted};
 use super::jobs::Batch;
 use super::state::Run;
-use super::throttle::Throttle;
+use super::throttle::{Throttle, Worker};
 use crate::Result;
 use crate::files::remove_abandoned;
-use crate::memory::MemoryBudget;
 use crate::processor::Processor;
 use crate::report::{FileReport, RunReport};
 
@@ -25,30 +23,12 @@ impl Batch {
     ) -> Result<RunReport> {
         let run = Run::new(self, processor, stop)?;
         remove_abandoned(self.written().map(|(path, _)| path));
-        let files: Vec<OnceLock<Vec<FileReport>>> = vec![OnceLock::new(); self.jobs.len()];
-        let (next, throttle) = (AtomicUsize::new(0), Throttle::new(&processor.pool));
-        let work = || {
-            let worker = throttle.worker();
-            while !run.is_over()
-                && let index = next.fetch_add(1, Ordering::Relaxed)
-                && index < self.jobs.len()
-            {
-                files[index].get_or_init(|| Making::new(&run, index).finish(&worker, &on_file));
-            }
-        };
-        let workers = rayon::current_num_threads().min(MemoryBudget::get().most_threads()).min(self.jobs.len());
-        std::thread::scope(|scope| {
-            // A thread that cannot be had only means fewer frames at once.
-            (1..workers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
-            work();
-        });
+        let make = |index, worker: &Worker| Making::new(&run, index).finish(worker, &on_file);
+        let files = Throttle::new(&processor.pool).share_out(self.jobs.len(), || run.is_over(), make);
         // A reader that has had enough is no failure, but a run that was stopped has left frames undone.
         let undone = |job| if run.is_stopped() { unstarted(self, job) } else { Vec::new() };
-        let files = files
-            .into_iter()
-            .zip(&self.jobs)
-            .flat_map(|(files, job)| files.into_inner().unwrap_or_else(|| undone(job)))
-            .collect();
+        let files =
+            files.into_iter().zip(&self.jobs).flat_map(|(files, job)| files.unwrap_or_else(|| undone(job))).collect();
         run.report(files)
     }
 }

@@ -1,5 +1,7 @@
 //! `--frames` and `--shard`.
 
+use std::collections::BTreeSet;
+use std::fmt;
 use std::str::FromStr;
 
 use crate::{Error, Result};
@@ -30,6 +32,24 @@ impl FromStr for FrameSet {
         frames.sort_unstable();
         frames.dedup();
         Ok(Self(frames))
+    }
+}
+
+impl FrameSet {
+    /// `None` if there are no frames.
+    pub(crate) fn of(frames: impl IntoIterator<Item = i64>) -> Option<Self> {
+        let frames = Vec::from_iter(BTreeSet::from_iter(frames));
+        (!frames.is_empty()).then_some(Self(frames))
+    }
+}
+
+impl fmt::Display for FrameSet {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let runs = self.0.chunk_by(|frame, next| frame + 1 == *next).map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+        f.write_str(&runs.collect::<Vec<_>>().join(","))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Admits frames by the memory that they will need, and gives each its threads.
 
 use std::cell::OnceCell;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -49,8 +49,30 @@ impl Throttle {
         Self { pool: pool.clone(), state: Mutex::default(), changed: Condvar::new() }
     }
 
-    pub fn worker(&self) -> Worker<'_> {
-        Worker { throttle: self, own_thread: OnceCell::new() }
+    /// Has workers take the numbers below `count` in order, until `is_over`. Gives what `work` made of each that was taken.
+    pub fn share_out<T: Send + Sync>(
+        &self,
+        count: usize,
+        is_over: impl Fn() -> bool + Sync,
+        work: impl Fn(usize, &Worker) -> T + Sync,
+    ) -> Vec<Option<T>> {
+        let (made, next): (Vec<_>, _) = ((0..count).map(|_| OnceLock::new()).collect(), AtomicUsize::new(0));
+        let take_turns = || {
+            let worker = Worker { throttle: self, own_thread: OnceCell::new() };
+            while !is_over()
+                && let index = next.fetch_add(1, Ordering::Relaxed)
+                && index < count
+            {
+                made[index].get_or_init(|| work(index, &worker));
+            }
+        };
+        let workers = rayon::current_num_threads().min(MemoryBudget::get().most_threads()).min(count);
+        std::thread::scope(|scope| {
+            // A thread that cannot be had only means fewer frames at once.
+            (1..workers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, take_turns)));
+            take_turns();
+        });
+        made.into_iter().map(OnceLock::into_inner).collect()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -73,6 +95,11 @@ impl Throttle {
         state.running += 1;
         Permit { throttle: self, bytes, is_retry, is_parked: AtomicBool::new(false) }
     }
+}
+
+/// Whether, after the frame at `index` of so many, there is still one for every thread.
+pub fn is_busy(index: usize, count: usize) -> bool {
+    index + rayon::current_num_threads() < count
 }
 
 impl Worker<'_> {

@@ -1,11 +1,12 @@
 //! Changes to a checked chain, for the commands that build on a user's.
 
-use super::passes::{Chain, Pass};
-use crate::effects::{Effect, Recipe, Role};
+use super::passes::{Chain, Input, Pass};
+use crate::effects::{Recipe, Role, find};
 
 impl Pass {
     /// One for [`Chain::push`], which wires it.
-    pub(crate) fn last(name: &str, effect: &'static Effect, role: Role, recipe: Recipe) -> Self {
+    pub(crate) fn last(name: &str, recipe: Recipe) -> Self {
+        let (effect, role) = (find("copy").expect("it is registered"), Role::Plain);
         let (reads, writes) = (Vec::new(), String::new());
         Self {
             name: name.into(),
@@ -24,6 +25,15 @@ impl Pass {
 }
 
 impl Chain {
+    /// A chain of one pass of a command's own, which reads the source and then the `inputs` of these names.
+    pub(crate) fn of_recipe(name: &str, inputs: &[&str], recipe: Recipe) -> Self {
+        let mut chain = Self::conversion(&[]).expect("it has no overrides");
+        chain.push(Pass::last(name, recipe));
+        chain.passes[0].reads.extend(inputs.iter().map(|&input| input.into()));
+        chain.inputs.extend(inputs.iter().map(|&name| Input { name: name.into(), ..Input::default() }));
+        chain
+    }
+
     /// Adds a pass that reads the output, and makes its result the output.
     pub(crate) fn push(&mut self, pass: Pass) {
         let writes = format!("{}, then {}", self.output, pass.name);

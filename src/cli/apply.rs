@@ -168,7 +168,7 @@ impl Apply {
         let progress = Progress::new(batch.file_count(), self.quiet);
         let report = batch.run(&processor, stop, |file| progress.file(file));
         *opened = processor.chain().files();
-        progress.clear();
+        progress.counter.clear();
         let report = report?;
 
         match (self.quiet, paths.iter().any(|path| is_stdout(path)) || self.reports_to_stdout()) {

@@ -23,3 +23,9 @@ pub fn show(error: &anyhow::Error) {
         None => terminal::error(&format!("{error:#}")),
     }
 }
+
+/// Prints a report, and fails with no further word unless it `passed`.
+pub fn verdict(report: &(impl serde::Serialize + ToString), as_json: bool, passed: bool) -> anyhow::Result<()> {
+    terminal::out(if as_json { terminal::json(report) } else { report.to_string() })?;
+    if passed { Ok(()) } else { Err(Reported.into()) }
+}

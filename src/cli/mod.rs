@@ -5,10 +5,13 @@ mod apply;
 mod arguments;
 mod bake;
 mod check;
+mod counter;
+mod diff;
 mod failure;
 mod info;
 mod plan;
 mod progress;
+mod qc;
 mod reference;
 mod sheet;
 mod signals;
@@ -41,6 +44,8 @@ enum Command {
     Bake(bake::Bake),
     Info(info::Info),
     Sheet(sheet::Sheet),
+    Diff(diff::Diff),
+    Qc(qc::Qc),
     #[command(flatten)]
     Reference(reference::Reference),
 }
@@ -59,6 +64,8 @@ pub fn main() -> ! {
             Command::Bake(bake) => bake.run(),
             Command::Info(info) => info.run(),
             Command::Sheet(sheet) => sheet.run(),
+            Command::Diff(diff) => diff.run(),
+            Command::Qc(qc) => qc.run(),
             Command::Reference(reference) => reference.run(Cli::command()),
         })
     });

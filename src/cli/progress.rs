@@ -1,30 +1,26 @@
-//! News of a batch: a bar on a terminal, plain lines in a log, and a summary.
+//! News of a batch: its errors and warnings as they come, and a summary.
 
 use std::collections::HashSet;
-use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use postfx::report::{FileReport, RunReport, Status};
 use postfx::{FileFormat, printable};
 
+use super::counter::Counter;
 use super::terminal;
 
 /// How many failed frames the summary names.
 const NAMED_FAILURES: usize = 20;
 
 pub struct Progress {
-    total: usize,
-    quiet: bool,
-    bar: Option<ProgressBar>,
+    pub counter: Counter,
     started: Instant,
     seen: Mutex<Seen>,
 }
 
 #[derive(Default)]
 struct Seen {
-    files: usize,
     last_error: Option<String>,
     /// The messages shown, less their numbers: a thousand frames that all clip need one warning.
     kinds: HashSet<String>,
@@ -37,18 +33,12 @@ fn is_piped(file: &FileReport) -> bool {
 
 impl Progress {
     pub fn new(total: usize, quiet: bool) -> Self {
-        let bar = (total > 1 && !quiet && std::io::stderr().is_terminal()).then(|| {
-            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {per_sec:1}, {eta} left")
-                .expect("the template is valid");
-            ProgressBar::new(total as u64).with_style(style)
-        });
-        Self { total, quiet, bar, started: Instant::now(), seen: Mutex::default() }
+        Self { counter: Counter::new(total, quiet), started: Instant::now(), seen: Mutex::default() }
     }
 
     pub fn file(&self, file: &FileReport) {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        seen.files += 1;
-        let mut tell = || {
+        let tell = || {
             if let Some(error) = &file.error {
                 // A frame that cannot be read fails all its outputs alike.
                 let is_new = seen.last_error.replace(error.clone()).as_ref() != Some(error);
@@ -56,34 +46,27 @@ impl Progress {
                     terminal::error(error)
                 };
             }
-            for warning in file.warnings.iter().filter(|_| !self.quiet) {
+            for warning in file.warnings.iter().filter(|_| !self.counter.quiet) {
                 if file.repaired_pixels > 0 || seen.kinds.insert(warning.replace(|c: char| c.is_ascii_digit(), "")) {
                     terminal::warning(&format!("{}: {warning}", file.input));
                 }
             }
         };
-        match &self.bar {
-            Some(bar) if file.error.is_some() || !file.warnings.is_empty() => bar.suspend(tell),
-            _ => tell(),
+        if file.error.is_some() || !file.warnings.is_empty() {
+            self.counter.above(tell);
         }
-        if let Some(bar) = &self.bar {
-            bar.inc(1);
-        } else if !self.quiet && (self.total > 1 || file.status == Status::Skipped) {
-            let status = format!("{:?}", file.status).to_lowercase();
-            let name = &if is_piped(file) { format!("{} to {}", file.input, file.output) } else { file.output.clone() };
-            terminal::note(&format!("[{}/{}] {status} {}\n", seen.files, self.total, printable(name)));
-        }
-    }
-
-    pub fn clear(&self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        let status = format!("{:?}", file.status).to_lowercase();
+        let name = if is_piped(file) { format!("{} to {}", file.input, file.output) } else { file.output.clone() };
+        self.counter.count(&format!("{status} {name}"), file.status == Status::Skipped);
     }
 
     pub fn finish(self, report: &RunReport, was_stopped: bool) {
         let [written, skipped, failed] =
             [Status::Written, Status::Skipped, Status::Failed].map(|status| report.count(status));
         // Fewer files than frames means that the reader of the stream went away.
-        if self.total == 1 && !was_stopped || failed == 0 && (self.quiet || report.files.len() < self.total) {
+        if self.counter.total == 1 && !was_stopped
+            || failed == 0 && (self.counter.quiet || report.files.len() < self.counter.total)
+        {
             return;
         }
         let seconds = self.started.elapsed().as_secs_f64();

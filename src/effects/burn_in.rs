@@ -68,7 +68,7 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
     let caption = Caption { template, font, across };
     let style = Style { lines: caption.template.lines(), size, down, color, backing };
     let recipe = Recipe::new(move |graph, inputs| style.onto(graph, inputs[0]));
-    Ok(Recipe { caption: Some(Arc::new(caption)), ..recipe }.made_from(path, digest))
+    Ok(recipe.captioned(Some(Arc::new(caption))).made_from(path, digest))
 }
 
 /// How the current pass's caption is laid on a picture.

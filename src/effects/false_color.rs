@@ -43,5 +43,5 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
         legend::shown(graph, light, [grey.log2() - reach, grey.log2() + reach], true, colour)
     });
     let labels = (-STOPS..=STOPS).map(|stops| if stops == 0 { "grey".into() } else { format!("{stops:+}") });
-    Ok(Recipe { caption: legend.then(|| legend::caption(labels)), ..recipe })
+    Ok(recipe.captioned(legend.then(|| legend::caption(labels))))
 }

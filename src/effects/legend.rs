@@ -7,6 +7,7 @@ use super::caption::{Caption, Template};
 use super::prelude::*;
 use crate::graph::{Graph, Tex};
 use crate::lettering::Font;
+use crate::pixels::Size;
 
 const STYLE: Style = Style { lines: 1, size: 0.028, down: 1.0, color: [1.0; 3], backing: 0.9 };
 /// The height of the scale, in lines.
@@ -16,6 +17,14 @@ const HEIGHT: f32 = 2.5;
 pub fn caption(labels: impl Iterator<Item = String>) -> Arc<Caption> {
     let template = Template::parse(&labels.collect::<Vec<_>>().join("\t")).expect("the labels have no braces");
     Arc::new(Caption { template, font: Font::built_in(), across: 0.5 })
+}
+
+/// `values` with room for a legend added below.
+pub fn with_room(graph: &mut Graph, values: Tex) -> Tex {
+    let Size { width, height } = graph[values].frame().size;
+    let mut taller = (height..).map(|padded| Size::new(width, padded));
+    let size = taller.find(|size| (size.height - height) as f32 >= HEIGHT * STYLE.line_height(*size));
+    graph.placed(values, [0, 0], size.expect("a legend is a small share of a picture"), [0.0; 3])
 }
 
 /// Puts a ramp of numbers along the bottom of `values`, has `colour` colour them all, and adds the labels. The ramp runs

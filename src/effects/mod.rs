@@ -23,7 +23,7 @@ mod grade;
 mod grain;
 mod guide;
 mod invert;
-mod legend;
+pub mod legend;
 mod local_exposure;
 mod lut;
 mod meter;

@@ -110,6 +110,12 @@ impl Recipe {
         Self { expand: Box::new(move |graph, inputs, size| outer(&*inner, graph, inputs, size)), ..self }
     }
 
+    /// The same pass, which draws this text for each frame.
+    #[must_use]
+    pub fn captioned(self, caption: Option<Arc<Caption>>) -> Self {
+        Self { caption, ..self }
+    }
+
     /// Records what the pass was made from, for `--resume` and `--watch`.
     #[must_use]
     pub fn made_from(mut self, files: impl IntoIterator<Item = PathBuf>, digest: u128) -> Self {

@@ -117,6 +117,11 @@ impl ImageFile {
         contain(decode).map_err(|error| blame(error).in_file(&self.path))
     }
 
+    /// In bytes.
+    pub(crate) fn len(&self) -> u64 {
+        self.source.len()
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }

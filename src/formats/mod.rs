@@ -30,4 +30,5 @@ pub use file::ImageFile;
 pub use info::ImageInfo;
 pub use movie::Movie;
 pub use options::ReadOptions;
+pub use registry::is_image_name;
 pub use stamp::Stamp;

@@ -1,5 +1,7 @@
 //! Every format that is read or written.
 
+use std::path::Path;
+
 use super::codec::{Encoder, Reader};
 use super::signatures::refusal;
 use super::{exr, hdr, jpeg, movie, pfm, png, raw, tga, tiff, webp};
@@ -7,6 +9,12 @@ use crate::image::FileFormat;
 use crate::{Error, Result};
 
 const READERS: &[&dyn Reader] = &[&exr::Exr, &png::Png, &jpeg::Jpeg, &tiff::Tiff, &webp::WebP, &pfm::Pfm, &hdr::Hdr];
+
+/// Whether a file's name is that of an image that can be read.
+pub fn is_image_name(path: &Path) -> bool {
+    let extensions = ["exr", "sxr", "hdr", "pic", "pfm", "png", "jpg", "jpeg", "tif", "tiff", "webp", "tga"];
+    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
 
 /// Knows an input's format by its first bytes.
 pub fn reader_for(start: &[u8]) -> Result<&'static dyn Reader> {

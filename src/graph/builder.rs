@@ -147,9 +147,7 @@ impl Graph {
 
     /// Adds a node that only feeds a reduction, whose value later nodes may use.
     pub fn reduce(&mut self, kernel: Kernel, input: Tex, reduction: Reduction) -> Tex {
-        let mut draft = self.per_pixel(kernel, input).stage("measure");
-        (draft.node.reduction, draft.node.has_pixels) = (Some(reduction), false);
-        draft.add()
+        self.per_pixel(kernel, input).reduce(reduction)
     }
 
     /// The reduction that meters for the current pass. The first view to ask decides what is metered, so that both
@@ -254,11 +252,10 @@ impl Draft<'_> {
     }
 
     /// It counts the pixels in which a user's shader gave NaN or infinity. It must have its size by now.
-    pub fn counting_bad_pixels(mut self) -> Self {
+    pub fn counting_bad_pixels(self) -> Self {
         let window = Rect::at_origin(self.node.traits.size).relative_to(self.node.traits.frame());
-        self.node.reduction =
-            Some(Reduction { purpose: Purpose::BadPixels { pass: self.graph.pass_name(), window }, bins: 1 });
-        self
+        let purpose = Purpose::BadPixels { pass: self.graph.pass_name(), window };
+        self.feeding(Reduction { purpose, bins: 1 })
     }
 
     /// The same picture at another size.
@@ -320,6 +317,19 @@ impl Draft<'_> {
         self
     }
 
+    /// It holds so many numbers of its own, each of which needs the range or the precision of a float.
+    pub fn floats(self, channels: usize) -> Self {
+        self.traits(|traits| {
+            (traits.components, traits.opaque, traits.needs_float_range) = (channels.min(3), channels < 4, true)
+        })
+    }
+
+    /// Its kernel also calls `tally`, for this reduction.
+    pub fn feeding(mut self, reduction: Reduction) -> Self {
+        self.node.reduction = Some(reduction);
+        self
+    }
+
     /// Its readers want only its red.
     pub fn one_channel(self) -> Self {
         self.traits(|traits| (traits.components, traits.opaque) = (1, true))
@@ -341,6 +351,12 @@ impl Draft<'_> {
     pub fn glue(mut self) -> Self {
         self.node.label = None;
         self
+    }
+
+    /// Adds it as a node that makes nothing but a reduction.
+    pub fn reduce(mut self, reduction: Reduction) -> Tex {
+        self.node.has_pixels = false;
+        self.stage("measure").feeding(reduction).add()
     }
 
     pub fn add(mut self) -> Tex {

@@ -61,12 +61,7 @@ impl InputSpec {
 
     /// A depth buffer of a size.
     pub fn assumed_depth(size: Size) -> Self {
-        let header = Header {
-            content: Content::Geometry,
-            components: 1,
-            foreign: Some(Foreign::Data),
-            ..Header::new(size, ColorState::DATA)
-        };
+        let header = Header { content: Content::Geometry, ..Header::of_data(size, 1) };
         Self::new(&header, Sample::F32, Coverage::Opaque, Rect::at_origin(size))
     }
 }

@@ -17,6 +17,8 @@ pub enum Purpose {
     Extremes,
     /// Its value is the mean of its one bin, or 0 if that is empty.
     Mean,
+    /// The host wants its bins, by this name, whether or not a sink depends on it. Its value is as for `Extremes`.
+    Figure(&'static str),
     /// The pixels in which a user's shader gave NaN or infinity, in a texture that lies over `window`.
     BadPixels { pass: String, window: Rect },
 }
@@ -37,11 +39,20 @@ pub struct Subject {
 }
 
 impl Reduction {
+    pub fn figure(name: &'static str, bins: usize) -> Self {
+        Self { purpose: Purpose::Figure(name), bins }
+    }
+
+    pub fn is_figure(&self) -> bool {
+        matches!(self.purpose, Purpose::Figure(_))
+    }
+
     pub fn name(&self) -> String {
         match &self.purpose {
             Purpose::Meter(MeterId { pass, .. }) => format!("{pass}.histogram"),
             Purpose::Extremes => "extremes".into(),
             Purpose::Mean => "mean".into(),
+            Purpose::Figure(name) => (*name).into(),
             Purpose::BadPixels { pass, .. } => format!("{pass}.bad_pixels"),
         }
     }

@@ -92,6 +92,11 @@ impl Header {
         }
     }
 
+    /// The header of measurements, with so many values for each pixel.
+    pub fn of_data(size: Size, components: usize) -> Self {
+        Self { content: Content::Data, components, foreign: Some(Foreign::Data), ..Self::new(size, ColorState::DATA) }
+    }
+
     /// Notes what the part of the file named `place` says of the numbers, unless an earlier part has spoken.
     pub fn offer_tag(&mut self, place: &'static str, tag: ColorTag) {
         if self.tag == ColorTag::None && tag != ColorTag::None {

@@ -6,7 +6,7 @@ use super::alpha::{Coverage, InputAlpha};
 use super::content::Content;
 use super::header::Header;
 use super::repair::repair;
-use crate::color::{ColorOrigin, ColorSpace, ColorState, Foreign};
+use crate::color::{ColorOrigin, ColorSpace, ColorState};
 use crate::pixels::{Layout, Pixels, Pool, Rect, Sample, Size};
 use crate::{Error, Result};
 
@@ -44,9 +44,12 @@ impl Image {
     /// An image of measurements, such as depth or normals, with one to four values for each pixel.
     pub fn from_data<const CHANNELS: usize>(size: Size, pixels: &[[f32; CHANNELS]]) -> Result<Self> {
         const { assert!(CHANNELS >= 1 && CHANNELS <= 4) };
-        let mut header = Header { components: CHANNELS.min(3), ..Header::new(size, ColorState::DATA) };
-        (header.content, header.foreign) = (Content::Data, Some(Foreign::Data));
-        Self::from_floats(header, CHANNELS, pixels.as_flattened())
+        Self::from_floats(Header::of_data(size, CHANNELS.min(3)), CHANNELS, pixels.as_flattened())
+    }
+
+    /// An image of one channel of data, in pixels that are known to be finite.
+    pub(crate) fn of_values(pixels: Arc<Pixels>) -> Self {
+        Self { header: Header::of_data(pixels.size(), 1), pixels, opaque: true }
     }
 
     fn from_floats(header: Header, channels: usize, values: &[f32]) -> Result<Self> {

@@ -17,7 +17,9 @@ const LOCATED: usize = 16;
 pub struct Survey {
     /// Pixels that held NaN or infinity in any channel.
     pub repaired: u64,
-    /// The first few of them, in the file's coordinates.
+    /// Those of them that are no mere +∞, which is a fair depth for the sky.
+    pub meaningless: u64,
+    /// The first few that were repaired, in the file's coordinates.
     pub repaired_at: Vec<[i64; 2]>,
     /// The largest colour value as stored, after repair.
     pub peak: f32,
@@ -27,6 +29,7 @@ pub struct Survey {
 impl Survey {
     pub fn merge(mut self, below: Self) -> Self {
         self.repaired += below.repaired;
+        self.meaningless += below.meaningless;
         self.repaired_at.extend(below.repaired_at.into_iter().take(LOCATED - self.repaired_at.len()));
         self.peak = self.peak.max(below.peak);
         self.alpha = self.alpha.merge(below.alpha);
@@ -72,7 +75,7 @@ fn finite_peak(sample: Sample, stored: &[u8]) -> Option<f32> {
 fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2], content: Content) -> Survey {
     let width = layout.size.width;
     let mut values = vec![0.0; width * layout.channels];
-    let mut bad = vec![false; width];
+    let (mut bad, mut meaningless) = (vec![false; width], vec![false; width]);
     layout.sample.load(row, &mut values);
     for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| !value.is_finite()) {
         let brightest = match content {
@@ -81,6 +84,7 @@ fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2], content: Cont
             Content::Data | Content::Geometry if layout.sample == Sample::F32 => f32::MAX,
             _ => HALF_MAX,
         };
+        meaningless[index % width] |= *value != f32::INFINITY;
         *value = if *value == f32::INFINITY { brightest } else { 0.0 };
         bad[index % width] = true;
     }
@@ -88,6 +92,7 @@ fn repair_row(layout: Layout, row: &mut [u8], [left, y]: [i64; 2], content: Cont
     let places = || (0..width).filter(|&x| bad[x]).map(|x| [left + x as i64, y]);
     Survey {
         repaired: places().count() as u64,
+        meaningless: meaningless.into_iter().map(u64::from).sum(),
         repaired_at: places().take(LOCATED).collect(),
         peak: values[..layout.channels.min(3) * width].iter().copied().fold(0.0, f32::max),
         ..Survey::default()

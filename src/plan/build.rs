@@ -2,7 +2,7 @@
 
 use super::parts::Plan;
 use super::{fuse, slots, steps};
-use crate::graph::{Graph, Tex};
+use crate::graph::{Graph, Reduction, Tex};
 
 impl Plan {
     /// With `fuses` off, each pass is a step.
@@ -18,7 +18,9 @@ impl Plan {
             let own = fuse::stored_nodes(&graph.nodes, &[*sink], &[], fuses);
             stored_alone.iter_mut().zip(own).for_each(|(stored, own)| *stored |= own);
         }
-        let stored = fuse::stored_nodes(&graph.nodes, &sinks, &stored_alone, fuses);
+        let is_figure = |tex: &Tex| graph.nodes[tex.0].reduction.as_ref().is_some_and(Reduction::is_figure);
+        let ends: Vec<Tex> = (0..graph.nodes.len()).map(Tex).filter(is_figure).chain(sinks).collect();
+        let stored = fuse::stored_nodes(&graph.nodes, &ends, &stored_alone, fuses);
         for (node, alone) in graph.nodes.iter_mut().zip(stored_alone) {
             node.traits.needs_float_range |= has_branches && !alone && !node.has_fixed_precision();
         }

@@ -110,6 +110,11 @@ impl Plan {
         (self.input_count..self.textures.len()).filter(|&texture| self.is_delivered(texture))
     }
 
+    /// The reductions that the host wants for their own sake.
+    pub fn figures(&self) -> Vec<usize> {
+        (0..self.reductions.len()).filter(|&reduction| self.reductions[reduction].is_figure()).collect()
+    }
+
     /// The meters, in the order in which they run.
     pub fn meters(&self) -> impl Iterator<Item = (usize, &MeterId)> {
         self.reductions.iter().enumerate().filter_map(|(index, reduction)| match &reduction.purpose {

@@ -1,5 +1,6 @@
 //! The host's side of a run: what becomes of each reduction.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::chain::Chain;
@@ -39,6 +40,9 @@ fn meter(chain: &Chain, id: &MeterId) -> Meter {
     chain.meters().find(|(pass, _)| *pass == id.pass).expect("the plan is the chain's").1
 }
 
+/// The bins of each of a plan's figures, by its name.
+pub type Figures = BTreeMap<String, Vec<Bin>>;
+
 /// What the reductions of one run have come to.
 pub struct Findings<'a> {
     chain: &'a Chain,
@@ -49,8 +53,8 @@ pub struct Findings<'a> {
     pub evs: Vec<Option<f64>>,
     /// The level that each meter which ran found in this frame.
     levels: Vec<(MeterId, Option<f64>)>,
-    /// For each reduction that counts bad pixels, what it counted.
-    pub bad_pixels: Vec<Bin>,
+    /// For each reduction, what it counted.
+    pub bins: Vec<Vec<Bin>>,
 }
 
 impl<'a> Findings<'a> {
@@ -63,7 +67,7 @@ impl<'a> Findings<'a> {
             values,
             evs: vec![None; count],
             levels: Vec::new(),
-            bad_pixels: vec![Bin::EMPTY; count],
+            bins: plan.reductions.iter().map(|reduction| vec![Bin::EMPTY; reduction.bins]).collect(),
         };
         plan.meters()
             .for_each(|(reduction, id)| findings.expose(reduction, frame.ev.or_else(|| metering.ev(chain, id, None))));
@@ -79,6 +83,11 @@ impl<'a> Findings<'a> {
         self.levels.iter().filter(|(id, _)| id.pass == pass).map(|(id, level)| (id.subject.clone(), *level)).collect()
     }
 
+    pub fn figures(&self) -> Figures {
+        let named = |reduction: usize| (self.plan.reductions[reduction].name(), self.bins[reduction].clone());
+        self.plan.figures().into_iter().map(named).collect()
+    }
+
     /// The factor by which a texture's brightest value exceeds the source's.
     pub fn gain(&self, headroom: &Headroom) -> f64 {
         let metered = self.plan.meters().filter(|(_, id)| headroom.meters.contains(id));
@@ -92,18 +101,19 @@ impl Host for Findings<'_> {
     }
 
     fn reduced(&mut self, reduction: usize, bins: &[Bin]) {
+        self.bins[reduction].copy_from_slice(bins);
         match &self.plan.reductions[reduction].purpose {
             Purpose::Meter(id) => {
                 let level = meter(self.chain, id).level(bins);
                 self.levels.push((id.clone(), level));
                 self.expose(reduction, self.metering.ev(self.chain, id, Some(level)));
             }
-            Purpose::Extremes if bins[0].count > 0 => {
+            Purpose::Extremes | Purpose::Figure(_) if bins[0].count > 0 => {
                 self.values.set(reduction, [bins[0].least, bins[0].greatest, 0.0, 0.0])
             }
-            Purpose::Extremes => self.values.set(reduction, [0.0, 1.0, 0.0, 0.0]),
+            Purpose::Extremes | Purpose::Figure(_) => self.values.set(reduction, [0.0, 1.0, 0.0, 0.0]),
             Purpose::Mean => self.values.set(reduction, [(bins[0].sum as f64 / bins[0].count.max(1) as f64) as f32; 4]),
-            Purpose::BadPixels { .. } => self.bad_pixels[reduction] = bins[0],
+            Purpose::BadPixels { .. } => {}
         }
     }
 }

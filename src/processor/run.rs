@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::device::Device;
 use super::executable::{Executable, Ran};
-use super::metering::{Findings, Levels, Metering};
+use super::metering::{Figures, Findings, Levels, Metering};
 use super::rendered::{Finished, Rendered};
 use crate::chain::{Chain, InvalidChain, Override, Sink, Wiring};
 use crate::formats::ReadOptions;
 use crate::graph::Drawing;
-use crate::image::{Coverage, FileFormat};
+use crate::image::{Coverage, Encode, FileFormat};
 use crate::pixels::{Pixels, Pool};
 use crate::plan::{Plan, Task};
 use crate::source::{Frame, Sources};
@@ -142,6 +142,17 @@ impl Processor {
             plan.steps_for(&[], &meters, |reduction| findings.evs[reduction].is_some())
         };
         self.execute(frame, sinks, metering, steps, |_, _, _, findings| Ok(findings.levels_of(pass)))
+    }
+
+    /// Runs a chain of [`Chain::of_recipe`] for its figures, and for the floats of its result if it `wants_pixels`.
+    pub(crate) fn measure(&self, frame: &Frame, wants_pixels: bool) -> Result<(Figures, Option<Arc<Pixels>>)> {
+        let sink = self.chain.sink(None, Some(FileFormat::Exr))?;
+        let sink = Sink { encode: Encode { depth: Some(32), ..sink.encode }, ..sink };
+        let result = |plan: &Plan| plan.results().next().filter(|_| wants_pixels);
+        let steps = |plan: &Plan, _: &Findings| plan.steps_for(result(plan).as_slice(), &plan.figures(), |_| false);
+        self.execute(frame, &[sink], &Metering::default(), steps, |plan, _, ran, findings| {
+            Ok((findings.figures(), result(plan).and_then(|texture| ran.executed.textures[texture].clone())))
+        })
     }
 
     /// Decodes, plans, and runs the `steps` that are wanted.

@@ -32,7 +32,7 @@ pub fn repairs(
     });
     let after_shaders = reductions.iter().filter_map(|&reduction| {
         let Purpose::BadPixels { pass, window } = &plan.reductions[reduction].purpose else { return None };
-        let (Bin { count, first, .. }, width) = (findings.bad_pixels[reduction], window.size.width as i64);
+        let (Bin { count, first, .. }, width) = (findings.bins[reduction][0], window.size.width as i64);
         let corner = [source.display_window.x + window.x, source.display_window.y + window.y];
         let places = vec![[corner[0] + i64::from(first) % width, corner[1] + i64::from(first) / width]];
         Some(Repair { origin: format!(" that pass `{pass}` gave"), count, places })

@@ -10,4 +10,5 @@ mod wgsl;
 pub use plan::PlanReport;
 pub use run::{FileReport, RunReport, Status};
 pub use subject::PlanFor;
+pub(crate) use table::{columns, three_digits};
 pub use wgsl::write_wgsl;

@@ -15,12 +15,12 @@ fn bytes(bytes: u64) -> String {
 }
 
 /// At least three significant digits.
-fn three_digits(number: f64) -> String {
+pub fn three_digits(number: f64) -> String {
     format!("{number:.0$}", (2.0 - number.log10().floor()).clamp(0.0, 9.0) as usize)
 }
 
 /// Lays cells out in columns, with those whose heading is in `numeric` to the right.
-fn columns(rows: &[Vec<String>], numeric: &[&str]) -> String {
+pub fn columns(rows: &[Vec<String>], numeric: &[&str]) -> String {
     let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let widths: Vec<usize> = (0..rows[0].len())
         .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))

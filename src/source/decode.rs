@@ -1,5 +1,6 @@
 //! Decodes layers that share a feed together, repairing and surveying each band while it is in cache.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -127,6 +128,16 @@ pub fn groups(layers: &[&Stored]) -> Vec<Vec<usize>> {
         }
     }
     groups
+}
+
+/// Decodes any layers whole, in their order.
+pub fn decode_all(layers: &[&Stored], pool: &Pool) -> Result<Vec<Image>> {
+    let mut images = BTreeMap::new();
+    for group in groups(layers) {
+        let own = group.iter().map(|&place| layers[place]).collect();
+        images.extend(group.iter().copied().zip(decode_whole(own, &vec![Coverage::Opaque; group.len()], pool)?));
+    }
+    Ok(images.into_values().collect())
 }
 
 /// Decodes one of the [`groups`] whole. An alpha is left out while it is 1, unless it is `guessed` not to be.

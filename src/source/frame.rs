@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::decode::{decode_whole, groups};
+use super::decode::decode_all;
 use super::stored::Stored;
 use crate::chain::{Binding, Chain, View};
 use crate::effects::Facts;
 use crate::formats::{ImageFile, LayerName, ReadOptions};
-use crate::image::{Content, Coverage, Header, Image};
+use crate::image::{Content, Header, Image};
 use crate::pattern::frame_in_name;
 use crate::pixels::{Pool, Size};
 use crate::{Error, Result};
@@ -111,13 +111,8 @@ impl Frame {
             }
         }
         let layers: Vec<&Stored> = pending.iter().map(|(_, stored)| &**stored).collect();
-        for group in groups(&layers) {
-            let own = group.iter().map(|&place| layers[place]).collect();
-            let images = decode_whole(own, &vec![Coverage::Opaque; group.len()], pool)?;
-            group
-                .iter()
-                .zip(images)
-                .for_each(|(&place, image)| self.inputs[pending[place].0] = Input::Decoded(image.into()));
+        for ((index, _), image) in pending.iter().zip(decode_all(&layers, pool)?) {
+            self.inputs[*index] = Input::Decoded(image.into());
         }
         self.check_unchanged()?;
         Ok(self)

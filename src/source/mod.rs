@@ -3,7 +3,9 @@
 mod bound;
 mod decode;
 mod frame;
+mod layers;
 mod stored;
 
 pub use bound::Sources;
 pub use frame::{EVERY_LAYER, Frame, every_layer};
+pub use layers::Layers;

@@ -39,8 +39,7 @@ const NOISE_REACH: usize = 5;
 
 /// Variances are squares, which a half float cannot hold.
 fn floats(draft: Draft<'_>, channels: usize) -> Tex {
-    let draft = draft.traits(|traits| (traits.components, traits.opaque) = (channels.min(3), channels < 4));
-    draft.traits(|traits| traits.needs_float_range = true).add()
+    draft.floats(channels).add()
 }
 
 pub fn expand(graph: &mut Graph, noisy: Tex, guides: [Option<Tex>; 2], level: Tex) -> Tex {
