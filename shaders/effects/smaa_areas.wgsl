@@ -69,7 +69,7 @@ fn straight_areas(pixel: vec2i, along: vec2i) -> vec2f {
     var wedges = vec2f(wedge(first.distance, length), wedge(last.distance, length));
     if sides.x * sides.y > 0.0 {
         // A short U is part of a curve, which bulges out past the two straight lines.
-        wedges = mix(sqrt(0.5 * wedges), wedges, saturate(length / 32.0));
+        wedges = mix(0.5 * sqrt(wedges), wedges, saturate(length / 32.0));
     }
     let kept = 1.0 - (1.0 - CORNER_ROUNDING) * vec4f(first.corners, last.corners);
     return vec2f(dot(wedges * max(sides, vec2f(0.0)), kept.xz), dot(wedges * max(-sides, vec2f(0.0)), kept.yw));

@@ -91,7 +91,9 @@ impl Comparison {
                     return Ok(PairReport { difference: Some(Difference::none(None)), ..PairReport::default() });
                 }
                 let need = files[0].need() + files[1].need() + Need::shared(BYTES_PER_PIXEL * files[0].size().area());
-                worker.run(need, is_busy(index, self.pairs.len()), None, |_| self.compare(&files, heat_map.as_deref(), comparer))
+                worker.run(need, is_busy(index, self.pairs.len()), None, |_| {
+                    self.compare(&files, heat_map.as_deref(), comparer)
+                })
             }),
             [Some(file), None] => Err(no_partner(&self.request.test).in_file(&file.path)),
             _ => Err(no_partner(&self.request.reference).in_file(&known(pair).path)),

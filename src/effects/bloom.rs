@@ -16,7 +16,7 @@ params! {
         /// does, and has no threshold.
         mode: Mode = Kind::choice::<Mode>().or("add"),
         /// The glow's strength; with `conserve`, the share of the light that is spread, up to 1.
-        intensity: f64 = Number(0.0, 100.0).or("0.1"),
+        intensity: f64 = Number(0.0, 100.0).or("0.03"),
         threshold: f64 = threshold::THRESHOLD,
         knee: Option<f64> = threshold::KNEE,
         /// How far the glow reaches, as a share of the frame's height.

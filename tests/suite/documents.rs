@@ -45,7 +45,16 @@ fn follow(name: &str) -> Folder {
 #[test]
 #[cfg(unix)]
 fn the_commands_and_chains_of_the_manual_work() {
-    for name in ["README.md", "docs/chains.md", "docs/colour.md", "docs/batches.md", "docs/engines.md"] {
+    for name in [
+        "README.md",
+        "docs/chains.md",
+        "docs/colour.md",
+        "docs/batches.md",
+        "docs/engines.md",
+        "docs/denoising.md",
+        "docs/camera.md",
+        "docs/testing.md",
+    ] {
         follow(name);
     }
 }

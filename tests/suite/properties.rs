@@ -17,6 +17,7 @@ pub fn settings() -> Vec<(String, Option<String>)> {
         ("scale factor=1e9", Some("scale factor=1")),
         ("exposure ev=64", Some("exposure")),
         ("auto_exposure", Some("auto_exposure ev=0")),
+        ("local_exposure shadows=1 highlights=1", Some("local_exposure shadows=0 highlights=0")),
         ("white_balance kelvin=2300", Some("white_balance")),
         ("grade slope=1000 power=10 saturation=10", Some("grade")),
         (&cdl, None),
@@ -25,11 +26,17 @@ pub fn settings() -> Vec<(String, Option<String>)> {
         (&lut, Some(&lut)),
         ("false_color", None),
         ("fxaa", Some("fxaa floor=1")),
+        ("smaa", Some("smaa threshold=1")),
         ("sharpen", Some("sharpen strength=0")),
         ("despike", Some("despike strength=0")),
         ("denoise", Some("denoise strength=0")),
         ("blur sigma=9", Some("blur sigma=0")),
+        (
+            "defocus reads=['scene','scene'] focus=0.5 fstop=1 blades=5",
+            Some("defocus reads=['scene','scene'] focal_length=1 fstop=1000"),
+        ),
         ("bloom levels=2 karis=true", Some("bloom intensity=0 levels=1")),
+        ("streaks count=3 threshold=1", Some("streaks intensity=0")),
         ("threshold", Some("threshold threshold=0")),
         ("downsample", None),
         ("upsample amount=1e6 resolution=1", None),
@@ -58,10 +65,23 @@ pub fn settings() -> Vec<(String, Option<String>)> {
 }
 
 /// The effects that move or mix pixels, and so may change alpha. Every other effect is held to leaving it alone.
-const MOVING: [&str; 10] =
-    ["over", "text", "fxaa", "blur", "downsample", "upsample", "chromatic_aberration", "resize", "crop", "pad"];
+const MOVING: [&str; 12] = [
+    "over",
+    "text",
+    "fxaa",
+    "smaa",
+    "defocus",
+    "blur",
+    "downsample",
+    "upsample",
+    "chromatic_aberration",
+    "resize",
+    "crop",
+    "pad",
+];
 /// Those that read other pixels or add light, and so are more than a curve on a surface's colour.
-const NOT_CURVES: [&str; 6] = ["denoise", "sharpen", "despike", "bloom", "add", "multiply"];
+const NOT_CURVES: [&str; 8] =
+    ["local_exposure", "streaks", "denoise", "sharpen", "despike", "bloom", "add", "multiply"];
 
 /// The hard settings, and gentler ones that leave more of the picture between black and white.
 fn settings_but(left_out: &[&str]) -> Vec<String> {

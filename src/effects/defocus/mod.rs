@@ -43,14 +43,14 @@ params! {
 
 pub const EFFECT: Effect = Effect {
     name: "defocus",
-    summary: "Depth of field, from a depth layer and the numbers of a real lens. It belongs before bloom and the tone map.",
-    inputs: 1..=1,
+    summary: "Depth of field, from a depth layer and the numbers of a real lens. A second input takes the layer's place. It belongs before bloom and the tone map.",
+    inputs: 1..=2,
     params: Settings::PARAMS,
     role: |_| Role::Lens,
     prepare,
 };
 
-fn prepare(params: &Params, _: &[String]) -> Prepared {
+fn prepare(params: &Params, reads: &[String]) -> Prepared {
     let Settings { depth, unit, focus, focus_at, fstop, focal_length, sensor, blades, rotation } = Settings::of(params);
     if focus.is_some() && focus_at.is_some() {
         let hint = "give one of `focus` and `focus_at`";
@@ -58,7 +58,7 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
     }
     let recipe = Recipe::fallible(move |graph, inputs| {
         let sharp = graph.linear(inputs[0]);
-        let depth = guide::found(graph, "depth", sharp).ok_or_else(|| {
+        let depth = inputs.get(1).copied().or_else(|| guide::found(graph, "depth", sharp)).ok_or_else(|| {
             Error::new("no layer is known to hold depth").hint("name the layer or an input with `depth`")
         })?;
         let ([width, height], aspect) = (graph[sharp].frame_size, f64::from(graph[sharp].pixel_aspect));
@@ -91,7 +91,7 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
         let joined = graph.per_pixel(Kernel::new(wgsl!("effects/defocus_stack")).entry("with_alpha"), color);
         Ok(joined.and(alpha).traits(|traits| traits.opaque = false).add())
     });
-    Ok(Recipe { guides: Guide::new("depth", depth, DEPTH).into_iter().collect(), ..recipe })
+    Ok(Recipe { guides: Guide::new("depth", depth, DEPTH).filter(|_| reads.len() < 2).into_iter().collect(), ..recipe })
 }
 
 /// The reduction whose value is the depth at a pixel of the frame, by default its centre.
