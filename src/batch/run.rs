@@ -21,6 +21,8 @@ impl Batch {
         stop: &AtomicBool,
         on_file: impl Fn(&FileReport) + Sync,
     ) -> Result<RunReport> {
+        // Every shard and subset must choose the same device.
+        processor.expect_frames(self.shot.len());
         let run = Run::new(self, processor, stop)?;
         remove_abandoned(self.written().map(|(path, _)| path));
         let make = |index, worker: &Worker| Making::new(&run, index).finish(worker, &on_file);

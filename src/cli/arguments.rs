@@ -61,7 +61,7 @@ impl Reading {
 
 #[derive(Args)]
 pub struct DeviceChoice {
-    /// gpu: wgpu, on any adapter; cpu: the built-in engine; auto: a hardware GPU where there is one, else cpu
+    /// gpu: wgpu, on any adapter; cpu: the built-in engine; auto: whichever of cpu and a hardware GPU should finish sooner
     #[arg(long, env = "POSTFX_DEVICE", default_value = "auto")]
     #[arg(value_parser = PossibleValuesParser::new(["auto", "gpu", "cpu"]).try_map(|name| name.parse::<DeviceKind>()))]
     device: DeviceKind,

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::cost::cost;
+use super::cost::{cost, expected_cost};
 use super::ir::{Code, Item, Node, Texel, Value};
 use super::lanes::LANES;
 use super::lives::Lives;
@@ -48,8 +48,9 @@ pub fn assemble(code: Code) -> Program {
     assembler.emit_all();
     let Assembler { instructions, register_of, registers, .. } = assembler;
     let outputs = code.outputs.iter().map(|output| register_of[output]).collect();
+    let cost = expected_cost(&code);
     let Code { images, arrays, curves, .. } = code;
-    Program { instructions, registers: registers as usize, images, arrays, curves, outputs }
+    Program { instructions, cost, registers: registers as usize, images, arrays, curves, outputs }
 }
 
 impl Assembler<'_> {

@@ -23,3 +23,19 @@ pub fn cost(code: &Code, item: Item) -> usize {
         Item::End => 0,
     }
 }
+
+/// Roughly how many additions a pixel takes, if half of the pixels take each branch and a loop turns four times.
+pub fn expected_cost(code: &Code) -> f64 {
+    let (mut times, mut sum) = (vec![1.0], 0.0);
+    for &item in &code.items {
+        let own = times[times.len() - 1];
+        sum += own * cost(code, item) as f64;
+        match item {
+            Item::Guard { .. } => times.push(own / 2.0),
+            Item::Loop(_) => times.push(own * 4.0),
+            Item::End => _ = times.pop(),
+            _ => {}
+        }
+    }
+    sum
+}

@@ -112,6 +112,8 @@ pub enum Instruction {
 #[derive(Debug)]
 pub struct Program {
     pub instructions: Vec<Instruction>,
+    /// Roughly how many additions a pixel takes.
+    pub cost: f64,
     pub registers: usize,
     pub images: Vec<ImageRef>,
     pub arrays: Vec<Vec<u32>>,

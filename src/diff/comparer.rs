@@ -24,13 +24,17 @@ pub struct Comparer {
 impl Comparer {
     /// Nothing is compiled until two pictures differ.
     pub fn new(device: &Device) -> Self {
+        Self::for_pairs(device, 1)
+    }
+
+    pub(super) fn for_pairs(device: &Device, pairs: usize) -> Self {
         let (pool, mut options) = (Pool::default(), Options::default());
         // The limit on pixels is that of reading.
         options.read.max_pixels = u64::MAX;
         let processor = |chain| Processor::new(chain, device.clone(), options.clone()).with_pool(&pool);
         Self {
             errors: processor(errors::chain()),
-            flip: Flip::new(processor),
+            flip: Flip::new(processor, pairs),
             heat_map: processor(heat_map::chain()),
             conversion: processor(Chain::conversion(&[]).expect("it has no overrides")),
             pool,

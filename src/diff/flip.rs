@@ -33,6 +33,7 @@ const STEPS: f64 = (1 << 24) as f64;
 const NEAR_WHITE: f64 = 2.118_870;
 /// A picture that is more than half black counts as having this median.
 const DARKEST: f64 = f32::EPSILON as f64;
+const USUAL_EXPOSURES: usize = 10;
 const BINS: usize = 2048;
 const BINS_PER_STOP: f64 = 40.0;
 
@@ -49,10 +50,13 @@ pub struct ErrorMap {
 }
 
 impl Flip {
-    pub fn new(processor: impl Fn(Chain) -> Processor) -> Self {
+    /// For so many pairs.
+    pub fn new(processor: impl Fn(Chain) -> Processor, pairs: usize) -> Self {
         let errors = |subject| {
             let recipe = Recipe::sized(move |graph, inputs, _| Ok(errors(graph, inputs, subject)));
-            processor(Chain::of_recipe("flip", &["test", "gain", "worst"], recipe))
+            let processor = processor(Chain::of_recipe("flip", &["test", "gain", "worst"], recipe));
+            processor.expect_frames(pairs * if subject == Subject::Scene { USUAL_EXPOSURES } else { 1 });
+            processor
         };
         Self {
             luminances: processor(Chain::of_recipe("luminances", &[], Recipe::new(luminances))),

@@ -68,7 +68,7 @@ impl Comparison {
 
     /// Calls `on_pair` as each ends. A bad file fails only its pair; the error is a GPU that does not start.
     pub fn run(&self, device: &Device, on_pair: impl Fn(&PairReport) + Sync) -> Result<Report> {
-        let comparer = Comparer::new(device);
+        let comparer = Comparer::for_pairs(device, self.pairs.len());
         remove_abandoned(self.pairs.iter().filter_map(|(_, map)| map.as_deref()));
         let work = |index: usize, worker: &Worker| {
             let report = self.pair(index, &comparer, worker);

@@ -93,9 +93,9 @@ impl Pool {
 }
 
 /// Fails, where `Vec::resize` would abort the process.
-pub fn resize(bytes: &mut Vec<u8>, len: usize) -> std::io::Result<()> {
-    bytes.try_reserve(len.saturating_sub(bytes.len()))?;
-    bytes.resize(len, 0);
+pub fn resize<T: Clone + Default>(items: &mut Vec<T>, len: usize) -> std::io::Result<()> {
+    items.try_reserve(len.saturating_sub(items.len()))?;
+    items.resize(len, T::default());
     Ok(())
 }
 

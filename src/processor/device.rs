@@ -1,17 +1,19 @@
 //! Which device runs a plan, and the fall back from a GPU to the CPU engine.
 
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 
+use super::estimate::Estimate;
 use crate::gpu::{self, Gpu};
 use crate::{Error, Result, text};
 
 /// What to run on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DeviceKind {
-    /// A hardware GPU where there is one and it can do the work, else the CPU engine.
+    /// Whichever of a hardware GPU and the CPU engine is estimated to finish sooner, and can do the work.
     #[default]
     Auto,
     /// wgpu, on any adapter, software ones too.
@@ -34,7 +36,12 @@ pub struct Device {
     pub(super) kind: DeviceKind,
     /// Of rayon's global pool.
     pub(super) threads: usize,
+    /// The GPU once it has started, or why there is none.
     pub(super) gpu: Arc<OnceLock<Result<Arc<Gpu>>>>,
+    /// Whether `gpu` has been set, or soon will be.
+    is_started: Arc<AtomicBool>,
+    /// Why a GPU runs the work, if one does.
+    reason: String,
 }
 
 /// What ran a frame, and why.
@@ -49,31 +56,53 @@ pub struct DeviceReport {
 }
 
 impl Device {
-    /// Returns at once: a GPU starts on a thread of its own, while the first file decodes.
+    /// Returns at once: a GPU starts on a thread of its own, while the first file decodes. For [`DeviceKind::Auto`] it
+    /// starts only once a plan is found to be worth it.
     /// Naming an adapter, by part of its name, asks for a GPU. Configure rayon's global pool before this.
     pub fn start(kind: DeviceKind, adapter: Option<&str>) -> Self {
         let kind = if kind == DeviceKind::Auto && adapter.is_some() { DeviceKind::Gpu } else { kind };
-        let gpu = Arc::new(OnceLock::new());
-        let (opened, adapter) = (gpu.clone(), adapter.map(String::from));
+        let (threads, reason) = (rayon::current_num_threads(), "it was asked for".into());
+        let device = Self { kind, threads, gpu: Arc::default(), is_started: Arc::default(), reason };
         match kind {
-            DeviceKind::Cpu => drop(gpu.set(Err(Error::new("it was asked for")))),
-            DeviceKind::Auto if !gpu::may_have_hardware() => {
-                drop(gpu.set(Err(Error::new("no hardware GPU was found"))))
-            }
-            _ => drop(std::thread::spawn(move || {
-                opened.set(Gpu::open(adapter.as_deref(), kind == DeviceKind::Auto).map(Arc::new))
-            })),
+            DeviceKind::Cpu => device.on_cpu("it was asked for"),
+            DeviceKind::Auto if !gpu::may_have_hardware() => device.on_cpu("no hardware GPU was found"),
+            DeviceKind::Auto => device,
+            DeviceKind::Gpu => device.on_gpu(adapter, "it was asked for".into()),
         }
-        Self { kind, threads: rayon::current_num_threads(), gpu }
+    }
+
+    fn on_cpu(&self, reason: impl ToString) -> Self {
+        Self { gpu: Arc::new(Err(Error::new(reason)).into()), is_started: Arc::new(true.into()), ..self.clone() }
+    }
+
+    fn on_gpu(&self, adapter: Option<&str>, reason: String) -> Self {
+        if !self.is_started.swap(true, Ordering::Relaxed) {
+            let (opened, adapter, is_auto) =
+                (self.gpu.clone(), adapter.map(String::from), self.kind == DeviceKind::Auto);
+            std::thread::spawn(move || opened.set(Gpu::open(adapter.as_deref(), is_auto).map(Arc::new)));
+        }
+        Self { reason, ..self.clone() }
+    }
+
+    /// The device for one plan. Its `estimate` is asked for only if there is a choice, and fails if the engine cannot run it.
+    pub(super) fn settled(&self, estimate: impl FnOnce() -> Result<Estimate>) -> Self {
+        if self.kind != DeviceKind::Auto || self.is_cpu() {
+            return self.clone();
+        }
+        match estimate() {
+            Ok(estimate) if estimate.favours_gpu() => self.on_gpu(None, estimate.reason()),
+            Ok(estimate) => self.on_cpu(estimate.reason()),
+            Err(_) => self.on_gpu(None, "the engine cannot run this chain".into()),
+        }
     }
 
     /// Waits for the device, and fails if a GPU was asked for and none starts.
     pub fn ready(&self) -> Result<DeviceReport> {
+        if !self.is_started.load(Ordering::Relaxed) {
+            return self.fall_back(&Error::new("nothing has been worth starting a GPU for"));
+        }
         match self.gpu.wait() {
-            Ok(gpu) => {
-                let reason = if self.kind == DeviceKind::Gpu { "it was asked for" } else { "a hardware GPU was found" };
-                Ok(DeviceReport { kind: "gpu", name: gpu.info.name.clone(), reason: reason.into() })
-            }
+            Ok(gpu) => Ok(DeviceReport { kind: "gpu", name: gpu.info.name.clone(), reason: self.reason.clone() }),
             Err(error) => self.fall_back(error),
         }
     }

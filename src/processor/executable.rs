@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::device::{Device, DeviceReport};
+use super::estimate::Estimate;
 use crate::memory::Need;
 use crate::pixels::Pixels;
 use crate::plan::{Executed, Ledger, Plan, Task};
@@ -29,14 +30,14 @@ pub struct Ran {
 }
 
 impl Executable {
-    pub fn new(plan: Plan, device: Device) -> Self {
-        Self {
-            plan: Arc::new(plan),
-            device,
-            on_gpu: OnceLock::new(),
-            on_cpu: OnceLock::new(),
-            gpu_failure: OnceLock::new(),
-        }
+    /// For a plan that will be run on so many frames.
+    pub fn new(plan: Plan, device: &Device, frames: usize) -> Self {
+        let on_cpu = OnceLock::new();
+        let device = device.settled(|| {
+            let engine = on_cpu.get_or_init(|| cpu::Engine::new(&plan)).as_ref().map_err(Error::clone)?;
+            Ok(Estimate::new(&plan, engine.additions(), frames, device.threads))
+        });
+        Self { plan: Arc::new(plan), device, on_gpu: OnceLock::new(), on_cpu, gpu_failure: OnceLock::new() }
     }
 
     /// The memory that a run takes, besides its inputs and its output. A GPU's own memory does not count.

@@ -1,6 +1,7 @@
 //! Runs a chain on frames, planning and compiling once for each kind of frame.
 
 mod device;
+mod estimate;
 mod executable;
 mod forecast;
 mod metering;

@@ -1,6 +1,7 @@
 //! A frame's way through a chain.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::device::Device;
@@ -59,17 +60,33 @@ pub struct Processor {
     plans: Mutex<Vec<(Wiring, Planned)>>,
     /// What the alpha of the last frame's inputs held, which is the best guess for the next.
     last_coverage: Mutex<Vec<Coverage>>,
+    expected_frames: AtomicUsize,
 }
 
 impl Processor {
     /// Nothing is compiled until the first frame shows what is needed.
     pub fn new(chain: Chain, device: Device, options: Options) -> Self {
-        Self { chain, device, options, pool: Pool::default(), plans: Mutex::default(), last_coverage: Mutex::default() }
+        Self {
+            chain,
+            device,
+            options,
+            pool: Pool::default(),
+            plans: Mutex::default(),
+            last_coverage: Mutex::default(),
+            expected_frames: 1.into(),
+        }
     }
 
     /// The same, taking over the memory that other processors have left in a pool.
     pub(crate) fn with_pool(self, pool: &Pool) -> Self {
         Self { pool: pool.clone(), ..self }
+    }
+
+    /// Says how many frames are to come, by which [`crate::DeviceKind::Auto`] chooses. Until then, one is expected.
+    pub fn expect_frames(&self, count: usize) {
+        if self.expected_frames.swap(count, Ordering::Relaxed) != count {
+            self.plans.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        }
     }
 
     /// The chain that it runs.
@@ -230,7 +247,7 @@ impl Processor {
         let plan = || {
             let plan = self.chain.plan(wiring, !self.options.no_merge, self.options.read.max_pixels)?;
             log::info!("planned {} for {}", text::count(plan.steps.len(), "step"), wiring.inputs[0].1.size);
-            Ok(Arc::new(Executable::new(plan, self.device.clone())))
+            Ok(Arc::new(Executable::new(plan, &self.device, self.expected_frames.load(Ordering::Relaxed))))
         };
         planned.get_or_init(plan).clone()
     }

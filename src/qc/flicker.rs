@@ -5,7 +5,8 @@
 
 /// The least departure that counts, as a share of the level.
 const LEAST: f64 = 0.03;
-/// In a restless shot a departure must be so many times the usual one, but never more than [`MOST`].
+/// In a restless shot a departure must be so many times the usual one, but never more than [`MOST`]. That is also what
+/// it takes in the first and last frames, which have only one side.
 const RESTLESSNESS: f64 = 6.0;
 const MOST: f64 = 0.15;
 /// More frames in a row than this are a short shot of their own.
@@ -75,6 +76,7 @@ fn departure(samples: &[Sample], start: usize, len: usize, tolerance: f64) -> Op
     };
     let ranges = || sides.iter().map(|(side, own)| leads_to(side, own.place));
     let [least, most] = ranges().fold([f64::INFINITY, 0.0], |all, own| [all[0].min(own[0]), f64::max(all[1], own[1])]);
+    let tolerance = if sides.len() == 1 { MOST } else { tolerance };
     let departs = run.iter().all(|own| own.level > most * (1.0 + tolerance))
         || run.iter().all(|own| own.level < least / (1.0 + tolerance));
     (is_plausible && departs).then(|| nearest.iter().sum::<f64>() / nearest.len() as f64)

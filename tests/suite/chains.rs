@@ -90,7 +90,7 @@ fn warnings_pass_unless_strict() {
         ("blur | copy reads='scene'", "warning 1: pass `blur` is unused"),
         ("tonemap | tonemap", "warning 4: two tone maps"),
         ("tonemap | bloom", "warning 4 … after the tone map"),
-        ("grain | fxaa", "warning 2 … ahead of FXAA"),
+        ("grain | fxaa", "warning 2 … ahead of the anti-aliasing"),
         ("tonemap white=2", "warning 3 … has no `white`"),
     ] {
         assert_finds(&toml(short), &[expected]);

@@ -28,8 +28,8 @@ fn the_main_job_works_from_any_folder_and_reports() {
         [&file["input"], &file["output"], &file["status"], &file["layer"], &file["input_space"]],
         ["scene.exr", "out.png", "written", "rgba", "lin_rec709"]
     );
-    let has_hardware = postfx::adapters().iter().any(|adapter| adapter.hardware);
-    assert_eq!(report["device"]["kind"], if has_hardware { "gpu" } else { "cpu" });
+    // One cheap frame is not worth starting a driver for.
+    assert_eq!(report["device"]["kind"], "cpu");
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn every_subcommand_has_examples_a_man_page_and_completions() {
         assert!(folder.postfx(&format!("{name} --help")).ok().out.contains("Examples:") && completions.contains(name));
         assert!(folder.postfx(&format!("man {name}")).ok().out.contains(".TH"));
     }
-    assert!(folder.postfx("effects bloom").ok().out.contains("intensity (0.1)"));
+    assert!(folder.postfx("effects bloom").ok().out.contains("intensity (0.03)"));
     folder.postfx("effects blom").fails(&["did you mean `bloom`"]);
 }
 

@@ -297,7 +297,7 @@ fn the_filter_removes_noise_and_keeps_texture_shadows_and_energy() {
     let sum = |picture: &Picture| picture.reds().iter().sum::<f64>();
     for found in folder.applied("in.exr -p denoise --set encode.layers=drop", "out.exr") {
         assert!(found.mean_error(&truth) < noisy.mean_error(&truth) / 3.0, "{}", found.mean_error(&truth));
-        assert!((sum(&found) / sum(&noisy) - 1.0).abs() < 0.02, "{}", sum(&found) / sum(&noisy));
+        assert!((sum(&found) / sum(&noisy) - 1.0).abs() < 0.01, "{}", sum(&found) / sum(&noisy));
         let shadow = |picture: &Picture| (0..64).map(|y| picture.at(46, y)[1]).sum::<f64>();
         assert!((shadow(&found) / shadow(&truth) - 1.0).abs() < 0.2, "light has leaked into the shadow");
     }

@@ -155,12 +155,12 @@ fn bloom_matches_the_oracle() {
 #[test]
 fn bloom_keeps_a_flat_field_flat() {
     for (chain, level, expected) in [
-        ("bloom levels=1", 2.0, 2.1),
-        ("bloom levels=8 karis=true", 2.0, 2.1),
-        ("bloom", 2.0, 2.1),
+        ("bloom levels=1", 2.0, 2.03),
+        ("bloom levels=8 karis=true", 2.0, 2.03),
+        ("bloom", 2.0, 2.03),
         ("bloom", 0.18, 0.18),
         ("bloom mode='conserve'", 0.18, 0.18),
-        ("bloom clamp=3", 100.0, 100.2),
+        ("bloom clamp=3", 100.0, 100.06),
     ] {
         light(chain, &Picture::flat(37, 21, level).linear())
             .iter()

@@ -167,6 +167,7 @@ fn blooms_resolution_and_format_are_those_of_its_pyramid() {
 
     let glow =
         |chain: &str| light(chain, &Picture::dot(256, 256, (128, 128), 1000.0, 0.0).linear()).swap_remove(0).reds();
-    let [whole, half] = ["bloom", "bloom resolution=0.5"].map(|chain| glow(chain).iter().sum::<f64>() - 1000.0);
+    let [whole, half] = ["bloom intensity=0.1", "bloom intensity=0.1 resolution=0.5"]
+        .map(|chain| glow(chain).iter().sum::<f64>() - 1000.0);
     assert!(whole > 90.0 && (half / whole - 1.0).abs() < 0.02, "{whole} and {half}");
 }

@@ -9,9 +9,12 @@ use crate::cpu::network::CompiledNetwork;
 use crate::cpu::optimize::optimize;
 use crate::cpu::program::Program;
 use crate::pixels::{Layout, Sample};
-use crate::plan::Plan;
+use crate::plan::{FeatureMap, Plan};
 use crate::shader::{Origin, Shader};
 use crate::threads::map_on_own_threads;
+
+/// A convolution keeps its sums in registers, and so does this many in the time that a program takes for an addition.
+const MULTIPLY_ADDS_PER_ADDITION: f64 = 6.0;
 
 /// What makes the pixels of a stage that is no input.
 #[derive(Debug)]
@@ -21,6 +24,8 @@ pub struct Function {
     /// The reductions that it feeds.
     pub tallies: Vec<usize>,
     pub step: usize,
+    /// Roughly how many additions all its pixels take.
+    pub additions: f64,
 }
 
 #[derive(Debug)]
@@ -47,8 +52,10 @@ pub fn check(shader: &Shader) -> Result<()> {
 fn of_step(plan: &Plan, step: usize) -> Result<Vec<Function>> {
     let texture = plan.steps[step].writes.map(|texture| &plan.textures[texture]);
     if let Some((network, texture)) = plan.steps[step].network().zip(texture) {
+        let additions =
+            network.maps.iter().map(FeatureMap::multiply_adds).sum::<u64>() as f64 / MULTIPLY_ADDS_PER_ADDITION;
         let routine = Routine::Network(CompiledNetwork::new(network)?);
-        return Ok(vec![Function { routine, layout: texture.layout, tallies: Vec::new(), step }]);
+        return Ok(vec![Function { routine, layout: texture.layout, tallies: Vec::new(), step, additions }]);
     }
     let shader = plan.steps[step].shader().expect("the plan is one to run");
     let parsed = lower::parse(shader)?;
@@ -67,7 +74,9 @@ fn of_step(plan: &Plan, step: usize) -> Result<Vec<Function>> {
         });
         let tallies = if is_main { shader.tallies.clone() } else { Vec::new() };
         let remap = tallies.is_empty().then(|| Remap::of(&code, layout.channels, layout.sample)).flatten();
-        Ok(Function { routine: Routine::Program(assemble(code), remap), layout, tallies, step })
+        let program = assemble(code);
+        let additions = program.cost * size.area() as f64;
+        Ok(Function { routine: Routine::Program(program, remap), layout, tallies, step, additions })
     };
     (0..shader.functions.len()).map(compile).collect()
 }

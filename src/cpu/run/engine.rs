@@ -43,6 +43,11 @@ impl Engine {
         Ok(Self { stages, functions: functions.collect() })
     }
 
+    /// Roughly how many additions a frame takes.
+    pub fn additions(&self) -> f64 {
+        self.functions.iter().flatten().map(|function| function.additions).sum()
+    }
+
     /// Makes one frame. Each input is whole, or else in one of the `streams` that [`schedule::can_stream`] allows.
     pub fn run(
         &self,

@@ -71,11 +71,11 @@ fn prepare(params: &Params, reads: &[String]) -> Prepared {
         let radii = match focus {
             Some(focus) => {
                 let fixed = "fn point() -> vec4f { return vec4f(params.focus); }";
-                graph.per_pixel(kernel.with("focus", focus / unit).include(fixed), depth)
+                graph.filter(kernel.with("focus", focus / unit).include(fixed), depth, 1)
             }
             None => {
                 let point = point(graph, depth, focus_at)?;
-                graph.per_pixel(kernel, depth).value("point", point)
+                graph.filter(kernel, depth, 1).value("point", point)
             }
         };
         let radii = radii.one_channel().bounded().stage("radius").add();

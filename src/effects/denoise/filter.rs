@@ -5,7 +5,8 @@
 //! renders of 8, 64 and 768 samples. docs/denoising.md says which.
 
 use crate::effects::prelude::*;
-use crate::graph::{Draft, Graph, Tex};
+use crate::graph::{Graph, Tex};
+use crate::pixels::Size;
 
 /// How a weight falls off: its most, and then how steeply with the squared differences in light over noise, in normal,
 /// and in the root of albedo.
@@ -37,10 +38,8 @@ const WITHOUT_GUIDE: [f64; 2] = [0.23, 0.69];
 /// How many pixels away the noise is averaged over.
 const NOISE_REACH: usize = 5;
 
-/// Variances are squares, which a half float cannot hold.
-fn floats(draft: Draft<'_>, channels: usize) -> Tex {
-    draft.floats(channels).add()
-}
+/// The side of the blocks over which light is kept, in pixels.
+const ENERGY_BLOCK: usize = 8;
 
 pub fn expand(graph: &mut Graph, noisy: Tex, guides: [Option<Tex>; 2], level: Tex) -> Tex {
     let common = |source| Kernel::new(source).include(wgsl!("effects/denoise_common"));
@@ -51,21 +50,24 @@ pub fn expand(graph: &mut Graph, noisy: Tex, guides: [Option<Tex>; 2], level: Te
     // A guide that is missing is never looked at, so anything may stand in for it.
     let albedo = guides[0].unwrap_or(noisy);
     let light =
-        floats(graph.per_pixel(modulation("divide"), noisy).and(albedo).value("level", level).stage("light"), 3);
+        graph.per_pixel(modulation("divide"), noisy).and(albedo).value("level", level).stage("light").floats(3).add();
     let tints = graph.per_pixel(modulation("tint"), albedo).value("level", level).stage("albedo").bounded();
     let tints = tints.traits(|traits| traits.opaque = true).add();
 
     let estimate = |entry| common(wgsl!("effects/denoise_noise")).entry(entry).with("reach", NOISE_REACH as i32);
-    let roughness = floats(graph.filter(estimate("roughness"), light, 1).stage("noise"), 3);
-    let across = floats(graph.filter(estimate("across"), roughness, 0).stage("noise"), 3);
-    let noise = floats(graph.filter(estimate("down"), across, NOISE_REACH).stage("noise"), 1);
+    let [has_albedo, has_normal] = guides.map(|guide| f64::from(guide.is_some()));
+    let [tints, normals] = [guides[0].map(|_| tints), guides[1]].map(|guide| guide.unwrap_or(light));
+    let roughness = common(wgsl!("effects/denoise_roughness")).with("has_guides", [has_albedo, has_normal]);
+    let roughness = graph.filter(roughness, light, 1).around("fetch_tint", tints, 1).around("fetch_normal", normals, 1);
+    let roughness = roughness.stage("noise").floats(3).add();
+    let across = graph.filter(estimate("across"), roughness, 0).stage("noise").floats(3).add();
+    let noise = graph.filter(estimate("down"), across, NOISE_REACH).stage("noise").floats(1).add();
     let missing = guides.iter().zip(WITHOUT_GUIDE).filter(|(guide, _)| guide.is_none());
     let start =
         Kernel::new(wgsl!("effects/denoise_start")).with("boldness", missing.fold(BOLDNESS, |all, (_, own)| all * own));
-    let mut state = floats(graph.per_pixel(start, light).and(noise).stage("noise"), 4);
+    let mut state = graph.per_pixel(start, light).and(noise).stage("noise").floats(4).add();
 
     for (number, Pass { stride, single, pair, diagonal, tolerance }) in (1..).zip(PASSES) {
-        let [has_albedo, has_normal] = guides.map(|guide| f64::from(guide.is_some()));
         let slopes = |[_, light, normal, albedo]: Falloff| [light, normal * has_normal, albedo * has_albedo];
         let kernel = common(wgsl!("effects/denoise_pass"))
             .with("stride", stride as i32)
@@ -74,19 +76,41 @@ pub fn expand(graph: &mut Graph, noisy: Tex, guides: [Option<Tex>; 2], level: Te
             .with("pair", slopes(pair))
             .with("diagonal", diagonal)
             .with("tolerance", tolerance);
-        let [tints, normals] = [guides[0].map(|_| tints), guides[1]].map(|guide| guide.unwrap_or(state));
         let draft = graph.filter(kernel, state, stride).around("fetch_tint", tints, stride).around(
             "fetch_normal",
             normals,
             stride,
         );
-        state = floats(draft.and(noise).stage(format_args!("pass{number}")), 4);
+        state = draft.and(noise).stage(format_args!("pass{number}")).floats(4).add();
     }
     let color =
-        floats(graph.per_pixel(modulation("multiply"), state).and(albedo).value("level", level).stage("color"), 3);
-    let tones = floats(graph.per_pixel(Kernel::new(wgsl!("effects/denoise_tone")), color).stage("color"), 3);
+        graph.per_pixel(modulation("multiply"), state).and(albedo).value("level", level).stage("color").floats(3).add();
+    let tones = graph.per_pixel(Kernel::new(wgsl!("effects/denoise_tone")), color).stage("color").floats(3).add();
     let edges = common(wgsl!("effects/denoise_edges")).include(wgsl!("effects/denoise_exposure"));
     let edges =
         graph.filter(edges, color, 1).around("fetch_tone", tones, 1).and(state).and(noise).value("level", level);
-    floats(edges.stage("edges"), 3)
+    let clean = edges.stage("edges").floats(3).add();
+    with_energy_of(graph, clean, noisy)
+}
+
+/// Bright samples are taken for edges more often than dark ones, so the passes lose a little light. This puts it back.
+fn with_energy_of(graph: &mut Graph, clean: Tex, noisy: Tex) -> Tex {
+    let size = graph[clean].size;
+    let blocks = Size::from(size.sides().map(|side| side.div_ceil(ENERGY_BLOCK)));
+    let [wanted, found] = [noisy, clean].map(|tex| graph.stretched(tex, blocks));
+    let gains = graph
+        .filter(Kernel::new(wgsl!("effects/denoise_energy")), found, 1)
+        .around("fetch_wanted", wanted, 1)
+        .stage("energy")
+        .floats(3)
+        .add();
+    let gains = graph.stretched(gains, size);
+    graph
+        .per_pixel(
+            Kernel::new("fn effect(color: vec4f, gain: vec4f, pixel: vec2i) -> vec4f { return color * gain; }"),
+            clean,
+        )
+        .and(gains)
+        .stage("energy")
+        .add()
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use exr::compression::Compression;
 use exr::meta::attribute::IntegerBounds;
 
+use super::codecs::{DwaDecoder, Inflater, PizDecoder};
 use super::container::{Container, Part};
-use super::zip;
 use crate::formats::codec::MAX_DEFLATE_RATIO;
-use crate::pixels::{check_room, resize};
+use crate::pixels::{Size, check_room, resize};
 use crate::{Error, Result};
 
 /// An allowance, in blocks, for what the exr crate's codecs hold at once.
@@ -30,7 +30,9 @@ pub struct Scratch {
     chunk: Vec<u8>,
     block: Vec<u8>,
     tiled_rows: Vec<u8>,
-    zip: zip::Inflater,
+    zip: Inflater,
+    piz: Option<PizDecoder>,
+    dwa: Option<DwaDecoder>,
 }
 
 impl Bands {
@@ -110,14 +112,18 @@ impl Bands {
         if is_zip && len as u64 > packed.len() as u64 * MAX_DEFLATE_RATIO {
             return Err(Error::new(format!("chunk {index} is too short for its pixels")));
         }
-        if matches!(header.compression, Compression::DWAA(_) | Compression::DWAB(_)) && packed.len() != len {
-            check_dwa_counts(packed, area, header.channels.bytes_per_pixel)?;
-        }
+        let (channels, size) = (self.part().channels(), Size::new(area.size.width(), area.size.height()));
         resize(&mut scratch.block, len)?;
         match header.compression {
             // Any codec stores a chunk as it is when it cannot shrink it.
             _ if packed.len() == len => scratch.block.copy_from_slice(packed),
             _ if is_zip => scratch.zip.inflate(packed, &mut scratch.block)?,
+            Compression::PIZ => {
+                scratch.piz.get_or_insert_default().decode(packed, channels, size, &mut scratch.block)?
+            }
+            Compression::DWAA(_) | Compression::DWAB(_) => {
+                scratch.dwa.get_or_insert_default().decode(packed, channels, size, &mut scratch.block)?
+            }
             codec => {
                 check_room(CODEC_COPIES * len)?;
                 scratch.block = codec.decompress_image_section_from_le(header, packed.to_vec(), area, false)?;
@@ -125,12 +131,4 @@ impl Bands {
         }
         Ok(())
     }
-}
-
-/// A DWA chunk starts with eleven counts. exr 1.74 allocates what they say, and a false one aborts the process.
-fn check_dwa_counts(packed: &[u8], area: IntegerBounds, bytes_per_pixel: usize) -> Result<()> {
-    // Blocks are padded to 8×8, and run-length coding at worst doubles its input.
-    let most = 2 * (area.size.width() + 7) * (area.size.height() + 7) * bytes_per_pixel + packed.len();
-    let mut counts = packed.as_chunks().0.iter().take(11).map(|bytes| u64::from_le_bytes(*bytes));
-    if counts.any(|count| count > most as u64) { Err(Error::new("a DWA chunk is corrupt")) } else { Ok(()) }
 }

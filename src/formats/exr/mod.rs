@@ -1,4 +1,4 @@
-//! OpenEXR. The exr crate supplies the codecs; the container is read here, so that parts are inflated only when
+//! OpenEXR. The container is read here, so that parts are inflated only when
 //! needed, on our own threads, and one part that cannot be read does not spoil the others.
 
 mod attributes;
@@ -6,6 +6,7 @@ mod bands;
 mod basics;
 mod beauty;
 mod chroma;
+mod codecs;
 mod container;
 mod contents;
 mod cryptomatte;
@@ -17,7 +18,6 @@ mod read;
 mod scratch;
 mod tags;
 mod write;
-mod zip;
 
 use std::io::{Read, Seek, Write};
 use std::path::Path;

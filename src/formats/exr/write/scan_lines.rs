@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::kept::{Kept, LastBand};
 use crate::Result;
+use crate::formats::exr::codecs::Deflater;
 use crate::formats::exr::scratch::{scratch_bytes, threads_for};
-use crate::formats::exr::zip;
 use crate::image::{Compression, Image};
 use crate::pixels::Rect;
 use crate::turns::Turns;
@@ -39,7 +39,7 @@ pub struct ScanLines<'a> {
 
 /// What a thread keeps between chunks.
 struct Scratch {
-    deflater: zip::Deflater,
+    deflater: Deflater,
     last_band: LastBand,
     block: Vec<u8>,
 }
@@ -74,7 +74,7 @@ impl ScanLines<'_> {
         };
         let threads = threads_for(bytes_each, (row_bytes * height) as u64).min(runs);
         (0..threads).into_par_iter().with_max_len(1).try_for_each(|_| {
-            let deflater = zip::Deflater::new(self.compression.deflater());
+            let deflater = Deflater::new(self.compression.deflater());
             let mut scratch = Scratch { deflater, last_band: LastBand::default(), block: Vec::new() };
             let mut own_runs =
                 std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&run| run < runs);

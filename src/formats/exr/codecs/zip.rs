@@ -16,6 +16,11 @@ pub struct Inflater {
 }
 
 impl Inflater {
+    /// Inflates bytes that were compressed as they are. `None` if they are corrupt, or of another length.
+    pub fn plain(&mut self, packed: &[u8], bytes: &mut [u8]) -> Option<()> {
+        (bytes.is_empty() || self.inflater.zlib_decompress(packed, bytes) == Ok(bytes.len())).then_some(())
+    }
+
     pub fn inflate(&mut self, packed: &[u8], block: &mut [u8]) -> Result<()> {
         resize(&mut self.differences, block.len())?;
         if self.inflater.zlib_decompress(packed, &mut self.differences) != Ok(block.len()) {
