@@ -10,11 +10,11 @@ fn radius(pixel: vec2i) -> f32 {
     return clamp(params.gain * (nearness(point().r) - nearness(fetch(pixel).r)), -params.widest, params.widest);
 }
 
-// Colour is anti-aliased and depth is not, so a pixel just behind a much sharper one holds some of that. Blurring it
+// Colour is anti-aliased and depth is not, so a pixel just behind a sharper one holds some of that. Blurring it
 // would leave a jagged edge, and a halo.
 fn effect(pixel: vec2i) -> vec4f {
     let own = radius(pixel);
     let x = vec2i(1, 0);
     let nearest = min(min(radius(pixel - x), radius(pixel + x)), min(radius(pixel - x.yx), radius(pixel + x.yx)));
-    return vec4f(select(own, nearest, abs(nearest) < 0.5 * own));
+    return vec4f(select(own, nearest, abs(nearest) < own));
 }

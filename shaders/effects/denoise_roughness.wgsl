@@ -10,7 +10,7 @@ fn brightest(light: vec3f) -> f32 {
 }
 
 // How far the pixel departs from the smoothest line through it, which an edge leaves out. It gives that over the
-// squared light, the logarithm of the same, and the pixel's own squared light.
+// squared light, the logarithm of the same, the pixel's own squared light, and how much detail the guides show.
 fn effect(pixel: vec2i) -> vec4f {
     var means: array<vec3f, 4>;
     var around = 0.0;
@@ -36,6 +36,6 @@ fn effect(pixel: vec2i) -> vec4f {
         sum += squared(means[index] - own);
     }
     let explained = 1.0 + dot(min(detail, vec2f(1e3)), TRUST * params.has_guides);
-    let relative = (least + 0.0065 * sum) / ((squared(own) + DARK + around) * explained);
-    return vec4f(relative, log2(relative + 1.4e-4), squared(own) + DARK, 1.0);
+    let relative = (least + 0.0065 * sum) / (squared(own) + DARK + around);
+    return vec4f(relative, log2(relative + 1.4e-4), squared(own) + DARK, explained);
 }

@@ -1,6 +1,7 @@
 //! The effects. Each is one Rust file that declares its parameters and expands into graph nodes, the WGSL of those
 //! nodes, and a row of [`REGISTRY`].
 
+mod aces2;
 mod add;
 mod auto_exposure;
 mod bloom;

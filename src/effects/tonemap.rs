@@ -1,5 +1,5 @@
 use super::prelude::*;
-use super::{exposure, ocio};
+use super::{aces2::Display, exposure};
 use crate::color::{ColorSpace, Mastering, Primaries, REFERENCE_NITS};
 use crate::diagnostic::Diagnostic;
 use crate::graph::{Graph, Tex};
@@ -8,7 +8,7 @@ use crate::named::Named;
 const HDR_PEAKS: &[i32] = &[500, 1000, 2000, 4000];
 
 choices! {
-    /// ACES 2.0 comes from OpenColorIO, and all others from `tonemap.wgsl`.
+    /// ACES 2.0 is in `aces2.wgsl`, and all others are in `tonemap.wgsl`.
     enum Operator {
         Reinhard = "reinhard",
         ReinhardExtended = "reinhard_extended",
@@ -108,21 +108,17 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
 fn aces2(graph: &mut Graph, input: Tex, hdr_peak: f64) -> crate::Result<Tex> {
     let display = graph.encoding();
     let nits = hdr_peak.min(display.transfer.peak(REFERENCE_NITS) * REFERENCE_NITS);
-    let view = match display.primaries {
-        _ if display.transfer.is_hdr() => format!("HDR-{nits}nit-P3-D65"),
-        Primaries::P3_D65 => "SDR-100nit-P3-D65".into(),
-        _ => "SDR-100nit-REC709".into(),
-    };
-    let kernel = ocio::builtin(&format!("ACES-OUTPUT - ACES2065-1_to_CIE-XYZ-D65 - {view}_2.0"))?;
+    let is_wide = display.transfer.is_hdr() || display.primaries == Primaries::P3_D65;
+    let gamut = if is_wide { Primaries::P3_D65 } else { Primaries::REC709 };
+    let kernel = Display { peak: if display.transfer.is_hdr() { nits } else { REFERENCE_NITS }, gamut }.view()?;
     if display.transfer.is_hdr() {
         graph.set_mastering(Mastering { primaries: Primaries::P3_D65, peak_nits: nits });
     }
     // The view is made for one luminance, which it keeps whatever linear 1 stands for.
     let gain = graph.peak(display.transfer) / display.transfer.peak(REFERENCE_NITS);
-    Ok(graph.through_curve(input, Some(ColorSpace::linear(Primaries::AP0)), |graph, surface| {
-        let xyz =
-            graph.per_pixel(kernel, surface).costly().display_light(Some(ColorSpace::linear(Primaries::XYZ))).add();
-        let light = graph.recoded(xyz, ColorSpace::linear(display.primaries));
+    Ok(graph.through_curve(input, Some(ColorSpace::linear(Primaries::AP1)), |graph, surface| {
+        let shown = graph.per_pixel(kernel, surface).costly().display_light(Some(ColorSpace::linear(gamut))).add();
+        let light = graph.recoded(shown, ColorSpace::linear(display.primaries));
         if gain == 1.0 { light } else { graph.gain(light, [gain; 3]).glue().add() }
     }))
 }

@@ -59,8 +59,8 @@ pub fn expand(graph: &mut Graph, noisy: Tex, guides: [Option<Tex>; 2], level: Te
     let [tints, normals] = [guides[0].map(|_| tints), guides[1]].map(|guide| guide.unwrap_or(light));
     let roughness = common(wgsl!("effects/denoise_roughness")).with("has_guides", [has_albedo, has_normal]);
     let roughness = graph.filter(roughness, light, 1).around("fetch_tint", tints, 1).around("fetch_normal", normals, 1);
-    let roughness = roughness.stage("noise").floats(3).add();
-    let across = graph.filter(estimate("across"), roughness, 0).stage("noise").floats(3).add();
+    let roughness = roughness.stage("noise").floats(4).add();
+    let across = graph.filter(estimate("across"), roughness, 0).stage("noise").floats(4).add();
     let noise = graph.filter(estimate("down"), across, NOISE_REACH).stage("noise").floats(1).add();
     let missing = guides.iter().zip(WITHOUT_GUIDE).filter(|(guide, _)| guide.is_none());
     let start =

@@ -1,17 +1,16 @@
 //! Turns an OpenColorIO processor into a kernel.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use ocio::gpu::{GpuShaderCreator, GpuShaderDesc, TextureType};
 use ocio::{
-    BuiltinTransform, CdlTransform, FileTransform, GpuLanguage, Interpolation, OptimizationFlags, Processor, Transform,
-    TransformDirection,
+    CdlTransform, FileTransform, FixedFunctionStyle, GpuLanguage, GroupTransform, Interpolation, OptimizationFlags,
+    Processor, Transform, TransformDirection,
 };
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::color::ocio_error;
+use crate::color::{Primaries, ocio_error};
+use crate::effects::aces2::Display;
 use crate::effects::prelude::*;
 use crate::error::contain;
 use crate::pixels::Size;
@@ -27,20 +26,6 @@ pub struct Converted {
     pub files: Vec<PathBuf>,
     /// Whether inputs above 1 give the same result as 1.
     pub ends_at_one: bool,
-}
-
-/// One of OpenColorIO's built-in transforms.
-pub fn builtin(style: &str) -> Result<Kernel> {
-    // Each output and layer asks again, and ACES 2.0's tables take milliseconds to make.
-    static KNOWN: Mutex<BTreeMap<String, Kernel>> = Mutex::new(BTreeMap::new());
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if !known.contains_key(style) {
-        known.insert(
-            style.into(),
-            standalone(&Transform::Builtin(BuiltinTransform::new(style)), Path::new("."))?.kernel,
-        );
-    }
-    Ok(known[style].clone())
 }
 
 /// A table in any format that OpenColorIO reads. `id` chooses among the grades of a CDL file.
@@ -82,23 +67,61 @@ fn standalone(transform: &Transform, folder: &Path) -> Result<Converted> {
     })
 }
 
-pub(super) fn convert(processor: &Processor) -> Result<Converted> {
+fn shader_of(processor: &Processor, function: &str) -> Result<GpuShaderDesc> {
     let mut shader = GpuShaderDesc::new();
     shader.set_language(GpuLanguage::Wgsl);
     shader.set_allow_texture_1d(false);
+    shader.set_function_name(function);
+    shader.set_resource_prefix(function);
     let flags = OptimizationFlags::DEFAULT | OptimizationFlags::NO_DYNAMIC_PROPERTIES;
     processor
         .optimized_gpu_processor(flags)
         .and_then(|gpu| gpu.extract_gpu_shader_info(&mut shader))
         .map_err(ocio_error)?;
+    Ok(shader)
+}
 
-    // ACES 2.0's shader takes any colour whose `a` is zero for grey, and turns the odd blue or yellow pixel red.
-    let code = shader.shader_text().replace("Aab.y == 0.0f", "all(Aab.yz == vec2f(0.0))");
+/// If a processor holds the output transform of ACES 2.0, its display, and the shaders of what comes before and after.
+fn around_aces2(processor: &Processor) -> Result<Option<(Display, [GpuShaderDesc; 2])>> {
+    let transforms = processor.create_group_transform().transforms;
+    let display = |(place, transform): (usize, &Transform)| {
+        let Transform::FixedFunction(function) = transform else { return None };
+        let is_aces2 = function.style == FixedFunctionStyle::AcesOutputTransform20;
+        let (&peak, gamut) =
+            function.params.split_first().filter(|_| is_aces2 && function.direction == TransformDirection::Forward)?;
+        Some((place, Display { peak, gamut: Primaries(gamut.as_chunks().0.try_into().ok()?) }))
+    };
+    let Some((place, display)) = transforms.iter().enumerate().find_map(display) else { return Ok(None) };
+    let part = |transforms: &[Transform], function: &str| {
+        let group = Transform::Group(GroupTransform { transforms: transforms.into(), ..GroupTransform::new() });
+        let processor = ocio::Config::create_raw().get_processor_for_transform(&group, TransformDirection::Forward);
+        shader_of(&processor.map_err(ocio_error)?, function)
+    };
+    Ok(Some((display, [part(&transforms[..place], "before")?, part(&transforms[place + 1..], "after")?])))
+}
+
+pub(super) fn convert(processor: &Processor) -> Result<Converted> {
+    let (display, shaders) = match around_aces2(processor)? {
+        Some((display, shaders)) => (Some(display), shaders.into()),
+        None => (None, vec![shader_of(processor, "transform")?]),
+    };
+    // The inverse of ACES 2.0 takes any colour whose `a` is zero for grey, and turns the odd blue or yellow pixel red.
+    let code: String = shaders
+        .iter()
+        .map(|shader| shader.shader_text().replace("Aab.y == 0.0f", "all(Aab.yz == vec2f(0.0))"))
+        .collect();
     let mut kernel = Kernel::foreign(code.clone()).include(wgsl!("effects/ocio"));
     let mut hasher = Xxh3::new();
     hasher.update(code.as_bytes());
-    let flat = (0..shader.num_textures()).map(|index| (shader.texture(index), false));
-    for (texture, is_3d) in flat.chain((0..shader.num_3d_textures()).map(|index| (shader.texture_3d(index), true))) {
+    if let Some(display) = display {
+        let joined = "fn transform(color: vec4f) -> vec4f { return after(vec4f(aces2(before(color).rgb), 1.0)); }";
+        kernel = display.add_to(kernel.include(joined), Primaries::AP0)?;
+        hasher.update(format!("{display:?}").as_bytes());
+    }
+    for (texture, is_3d) in shaders.iter().flat_map(|shader| {
+        let flat = (0..shader.num_textures()).map(|index| (shader.texture(index), false));
+        flat.chain((0..shader.num_3d_textures()).map(|index| (shader.texture_3d(index), true)))
+    }) {
         let texture = texture.map_err(ocio_error)?;
         let slices = is_3d.then_some(texture.depth as usize);
         let size = Size::new(texture.width as usize, texture.height as usize * slices.unwrap_or(1));

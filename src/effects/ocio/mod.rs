@@ -4,7 +4,7 @@ mod kernel;
 mod request;
 mod round_trip;
 
-pub use kernel::{builtin, file};
+pub use kernel::file;
 use request::Destination;
 pub use round_trip::InSpace;
 

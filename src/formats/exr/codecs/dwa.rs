@@ -144,7 +144,9 @@ fn join_byte_planes(mut planes: &[u8], channels: impl Iterator<Item = usize>, ro
     fn join<const BYTES: usize>(planes: &[u8], start: usize, line: &mut [u8]) {
         let (samples, area) = (line.as_chunks_mut::<BYTES>().0, planes.len() / BYTES);
         let lines: [&[u8]; BYTES] = std::array::from_fn(|byte| &planes[byte * area + start..][..samples.len()]);
-        samples.iter_mut().enumerate().for_each(|(x, sample)| *sample = lines.map(|line| line[x]));
+        for (x, sample) in samples.iter_mut().enumerate() {
+            (0..BYTES).for_each(|byte| sample[byte] = lines[byte][x]);
+        }
     }
     let Size { width, height } = rows.size;
     for channel in channels {
