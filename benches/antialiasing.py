@@ -73,7 +73,9 @@ def charts() -> Iterator[tuple[str, np.ndarray, int]]:
         yield name, np.where(shape[..., None], (0.9, 0.8, 0.6), (0.02, 0.03, 0.08)), 9
     page = oiio.ImageBuf(oiio.ImageSpec(2700, 2700, 3, "float"))
     for line in range(12):
-        oiio.ImageBufAlgo.render_text(page, 50, 200 + 215 * line, "Sphinx of black quartz, judge"[line:], 130 + 9 * line)
+        oiio.ImageBufAlgo.render_text(
+            page, 50, 200 + 215 * line, "Sphinx of black quartz, judge"[line:], 130 + 9 * line
+        )
     yield "Text", 0.9 - 0.88 * np.asarray(page.get_pixels(oiio.FLOAT)), 9
 
 
@@ -88,7 +90,9 @@ def main(postfx: str, authors: str, *pictures: str) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             oiio.ImageBuf(aliased).write(f"{scratch}/in.exr")
             for effect in ("fxaa", "smaa"):
-                subprocess.run([postfx, "apply", "in.exr", "-p", effect, "-o", "out.exr", "-q"], cwd=scratch, check=True)
+                subprocess.run(
+                    [postfx, "apply", "in.exr", "-p", effect, "-o", "out.exr", "-q"], cwd=scratch, check=True
+                )
                 results[effect] = layer(Path(scratch, "out.exr"))
         errors = (np.mean((srgb(result) - srgb(truth)) ** 2) for result in results.values())
         print(f"| {name} | " + " | ".join(f"{-10 * np.log10(error):.2f}" for error in errors) + " |")

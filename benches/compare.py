@@ -2,8 +2,8 @@
 
     cargo build --release && python benches/compare.py
 
-It installs nothing. It needs `pip install numpy OpenImageIO`, and uses opencv-python-headless, ffmpeg and GNU time
-if they are there.
+It installs nothing. It needs `pip install numpy OpenImageIO`, and uses opencv-python-headless, ffmpeg, vips, Blender,
+enfuse and GNU time if they are there.
 """
 
 import argparse
@@ -28,6 +28,7 @@ from inputs import SAMPLES, Inputs, load
 from rows import Command, Row, Tools
 
 GNU_TIME = "/usr/bin/time"
+OTHER_PEERS = ("vips", "blender", "enfuse")
 
 
 def output_of(*command: str) -> str:
@@ -37,9 +38,8 @@ def output_of(*command: str) -> str:
 def find_tools(ffmpeg_paths: list[str]) -> Tools:
     # The package's own program, not its Python launcher.
     native = Path(oiio.__file__).parent / "bin" / "oiiotool"
-    tools = Tools(
-        str(native) if native.exists() else shutil.which("oiiotool"), [], bool(importlib.util.find_spec("cv2"))
-    )
+    oiiotool, has_opencv = str(native) if native.exists() else shutil.which("oiiotool"), importlib.util.find_spec("cv2")
+    tools = Tools(oiiotool, [], bool(has_opencv), set(filter(shutil.which, OTHER_PEERS)))
     for path in filter(None, map(shutil.which, ffmpeg_paths)):
         described = output_of(path, "-hide_banner", "-filters") + output_of(path, "-hide_banner", "-h", "decoder=exr")
         described += output_of(path, "-hide_banner", "-h", "filter=setparams")
@@ -53,16 +53,17 @@ def find_tools(ffmpeg_paths: list[str]) -> Tools:
         "GNU time": Path(GNU_TIME).exists(),
     }
     has |= {f"ffmpeg with {name}": any(name in each[2] for each in tools.ffmpegs) for name in ("zscale", "libplacebo")}
+    has |= {name: name in tools.others for name in OTHER_PEERS}
     print("Missing:", ", ".join(name for name, found in has.items() if not found) or "nothing")
     print("Peers:", ", ".join([f"OpenImageIO {oiio.__version__}", *(each[0] for each in tools.ffmpegs)]))
     return tools
 
 
-def seconds(command: Command) -> float | None:
+def seconds(command: Command, expected_status: int = 0) -> float | None:
     """None if the command fails."""
     started = time.perf_counter()
     status = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False).returncode
-    return None if status else time.perf_counter() - started
+    return None if status != expected_status else time.perf_counter() - started
 
 
 def peak_megabytes(command: Command) -> str:
@@ -97,11 +98,11 @@ def is_right(row: Row, exact: bool) -> bool:
 
 def measure(row: Row, postfx: str, runs: int) -> str:
     commands = {"postfx": [postfx, *row.arguments], **row.peers}
-    sizes, notes = {}, []
+    sizes, notes, statuses = {}, [], {name: row.status * (name == "postfx") for name in commands}
     for name, command in list(commands.items()):
         if row.output:
             Path(row.output).unlink(missing_ok=True)
-        if seconds(command) is None or not is_right(row, exact=name == "postfx"):
+        if seconds(command, statuses[name]) is None or not is_right(row, exact=name == "postfx"):
             if name == "postfx":
                 sys.exit(f"{row.name}: postfx failed, or its output is wrong")
             notes.append(f"{name} failed")
@@ -109,7 +110,7 @@ def measure(row: Row, postfx: str, runs: int) -> str:
         elif row.output:
             sizes[name] = Path(row.output).stat().st_size / 1e6
     # Taking turns spreads any drift of the machine over all of them.
-    turns = [{name: seconds(command) or float("inf") for name, command in commands.items()} for _ in range(runs)]
+    turns = [{name: seconds(commands[name], statuses[name]) or float("inf") for name in commands} for _ in range(runs)]
     times = {name: statistics.median(turn[name] for turn in turns) * 1e3 / row.frames for name in commands}
     own, peers = times.pop("postfx"), sorted(times, key=times.__getitem__)
     cells = [row.name, f"{own:.1f}", "", "", peak_megabytes(commands["postfx"]), f"{sizes.get('postfx', 0):.2f}"]
@@ -246,7 +247,15 @@ def main() -> None:
         os.chdir(folder)
         print("\n| Work | postfx, ms | Fastest peer, ms | Ratio (target) | Peak MB | File MB | Other peers, ms |")
         print("| --- " * 7 + "|")
-        groups = (rows.pictures, rows.conversions, rows.effects, rows.delivery, rows.commands)
+        groups = (
+            rows.pictures,
+            rows.conversions,
+            rows.effects,
+            rows.delivery,
+            rows.camera,
+            rows.checking,
+            rows.commands,
+        )
         every_row = itertools.chain(
             rows.headline(tools, inputs, options.frames),
             itertools.chain.from_iterable(group(tools, inputs) for group in groups),

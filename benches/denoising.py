@@ -56,8 +56,19 @@ def main(postfx: str, weights: str, library: str, *sources: str) -> None:
             truth = source.with_name(source.stem.rpartition("_")[0] + "_768.exr")
             for name, quality in [("built in", None), *QUALITIES.items()]:
                 setting = f" weights={Path(weights, name)}" if quality else ""
-                apply = [postfx, "apply", source, "-p", f"denoise{setting}", "-o", own, "--profile", "--report", "-"]
-                peer = [sys.executable, __file__, "--library", library, source, str(quality), raw]
+                apply: list[str | Path] = [
+                    postfx,
+                    "apply",
+                    source,
+                    "-p",
+                    f"denoise{setting}",
+                    "-o",
+                    own,
+                    "--profile",
+                    "--report",
+                    "-",
+                ]
+                peer: list[str | Path] = [sys.executable, __file__, "--library", library, source, str(quality), raw]
                 turns = []
                 for _ in range(1 if truth.exists() else 5):
                     started = time.perf_counter()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,13 @@ def cut_out(pixels: np.ndarray) -> np.ndarray:
     return np.concatenate([pixels[..., :3] * alpha, alpha], axis=2)
 
 
+def floor_and_pillars(like: np.ndarray) -> np.ndarray:
+    """Depth in metres: a floor from 4 to 40, with pillars at 5 and at 8."""
+    down, across = np.meshgrid(*(np.linspace(0, 1, side) for side in like.shape[:2]), indexing="ij")
+    pillars = np.select([abs(across - 0.25) < 0.06, abs(across - 0.6) < 0.1], [5, 8], np.inf)
+    return np.asarray(np.minimum(1 / (0.025 + 0.225 * down), pillars)[..., None].repeat(3, 2), np.float32)
+
+
 class Inputs:
     def __init__(self, folder: Path, renders: dict[str, Path | None]) -> None:
         """`renders` may give real frames for "1080.exr" and "4k.exr", in place of mosaics of the sample."""
@@ -85,6 +93,10 @@ class Inputs:
             "layers": lambda: mosaic(load(SAMPLES / "layers.exr"), 1920, 1080),
         }
         stem = path.stem
+        size = stem.removeprefix("depth_").split("_")[0]
+        for name, gain in {"dark": 0.125, "even": 1.0, "bright": 8.0}.items():
+            recipes[f"{size}_{name}"] = partial(lambda gain: gain * load(self.get(f"{size}.exr")), gain)
+        recipes[f"depth_{size}"] = lambda: floor_and_pillars(load(self.get(f"{size}.exr")))
         pixels = np.ascontiguousarray(recipes.get(stem, frame)())
         if path.suffix != ".exr":
             pixels = np.ascontiguousarray(pixels[..., :3])
@@ -97,7 +109,7 @@ class Inputs:
         if stem == "64":
             picture.specmod().channelnames = ["R", "G", "B", *(f"aov{index}.Y" for index in range(61))]
         if path.suffix == ".exr":
-            picture.specmod().attribute("compression", stem if stem in ("piz", "dwaa", "none") else "zip")
+            picture.specmod().attribute("compression", stem if stem in ("piz", "dwaa", "zips", "none") else "zip")
         kind = "float" if stem == "float" or path.suffix == ".hdr" else "half" if path.suffix == ".exr" else "uint8"
         picture.set_write_format(spec.channelformats if stem == "layers" else kind)
         if not picture.write(str(path)):

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from inputs import Inputs
 
 Command = list[str]
 PEER_SCRIPT = str(Path(__file__).with_name("peer.py"))
+COMPOSITOR = str(Path(__file__).with_name("compositor.py"))
 FAST_PNG = ["-d", "uint8", "--attrib", "png:compressionLevel", "1"]
 TO_SRGB = ["--colorconvert", "lin_rec709", "srgb_tx"]
 BEAUTY = "R=ViewLayer.Combined.R,G=ViewLayer.Combined.G,B=ViewLayer.Combined.B"
@@ -55,6 +56,8 @@ class Tools:
     # Each ffmpeg's name, path, and which of "apply_trc", "alpha_mode", "zscale" and "libplacebo" it has.
     ffmpegs: list[tuple[str, str, set[str]]]
     has_opencv: bool
+    # Those of vips, blender and enfuse that are on the path.
+    others: set[str]
 
 
 @dataclass
@@ -63,12 +66,14 @@ class Row:
     arguments: Command
     peers: dict[str, Command] = field(default_factory=dict)
     # How many times as fast as the fastest peer postfx should be.
-    target: float = 2
+    target: float = 3
     # The file that every command writes, and the input whose ACES rendering or plain pixels it should hold.
     output: str | None = None
     aces_of: Path | None = None
     copy_of: Path | None = None
     frames: int = 1
+    # What postfx exits with.
+    status: int = 0
 
 
 def ffmpeg_peers(
@@ -101,28 +106,38 @@ def script_peer(tools: Tools, *arguments: str) -> dict[str, Command]:
     return {"script": [sys.executable, PEER_SCRIPT, *arguments]} if tools.has_opencv else {}
 
 
-def tone_mapped(tools: Tools, name: str, source: Path, output: str = "out.png", target: float = 2) -> Row:
+def vips_peer(tools: Tools, source: str, output: str) -> dict[str, Command]:
+    written = output + ("[compression=1]" if output.endswith(".png") else "[Q=90]")
+    return {"vips": ["vips", "colourspace", source, written, "srgb"]} if "vips" in tools.others else {}
+
+
+def tone_mapped(tools: Tools, name: str, source: Path, output: str = "out.png", target: float = 3) -> Row:
     path, is_layered = str(source), source.stem == "layers"
     channels = ["--ch", BEAUTY if is_layered else "R,G,B"]
     peers = oiiotool_peer(tools, path, *channels, *TO_SRGB, *FAST_PNG, "-o", output)
-    peers |= ffmpeg_peers(tools, path, output, tone_maps=target > 2)
-    peers |= {} if is_layered else script_peer(tools, path, output)
+    peers |= ffmpeg_peers(tools, path, output, tone_maps=target > 5)
+    peers |= {} if is_layered else script_peer(tools, path, output) | vips_peer(tools, path, output)
     return Row(name, ["apply", path, "-c", "aces_fxaa", "-o", output], peers, target, output, aces_of=source)
 
 
 def headline(tools: Tools, inputs: Inputs, frames: int) -> Iterator[Row]:
     for size in ("1080", "4k"):
-        yield tone_mapped(tools, f"aces_fxaa, {size}", inputs.get(f"{size}.exr"), target=5)
+        yield tone_mapped(tools, f"aces_fxaa, {size}", inputs.get(f"{size}.exr"), target=8)
     for size in ("1080", "4k"):
         path = str(inputs.get(f"{size}.exr"))
         peers = script_peer(tools, "--bloom", path, "out.png")
         yield Row(
-            f"bloom_aces_fxaa, {size}", ["apply", path, "-c", "bloom_aces_fxaa", "-o", "out.png"], peers, 4, "out.png"
+            f"bloom_aces_fxaa, {size}", ["apply", path, "-c", "bloom_aces_fxaa", "-o", "out.png"], peers, 10, "out.png"
         )
     path = str(inputs.get("1080.exr"))
     view = ["--ociodisplay:from=lin_rec709", "sRGB - Display", "ACES 2.0 - SDR 100 nits (Rec.709)"]
     peers = oiiotool_peer(tools, path, "--ch", "R,G,B", *view, *FAST_PNG, "-o", "out.png")
     yield Row("ACES 2.0, 1080", ["apply", path, "-c", "review", "-o", "out.png"], peers, 5, "out.png")
+
+    for name in ("dwaa", "piz", "zips", "layers"):
+        source = inputs.get(f"{name}.exr")
+        peers = tone_mapped(tools, name, source).peers
+        yield Row(f"review, {name}.exr", ["apply", str(source), "-c", "review", "-o", "out.png"], peers, 5, "out.png")
 
     shot = inputs.shot(frames)
     pattern, outputs = str(shot[0].with_name("s.%04d.exr")), "out.%04d.png"
@@ -131,7 +146,7 @@ def headline(tools: Tools, inputs: Inputs, frames: int) -> Iterator[Row]:
     peers |= script_peer(tools, *(name for index, path in enumerate(shot, 1) for name in (str(path), outputs % index)))
     arguments = ["apply", pattern, "-c", "aces_fxaa", "-o", outputs]
     yield Row(
-        f"aces_fxaa, each of {frames} frames", arguments, peers, 3, outputs % frames, aces_of=shot[-1], frames=frames
+        f"aces_fxaa, each of {frames} frames", arguments, peers, 4.5, outputs % frames, aces_of=shot[-1], frames=frames
     )
 
 
@@ -164,7 +179,7 @@ def conversions(tools: Tools, inputs: Inputs) -> Iterator[Row]:
             peers = oiiotool_peer(tools, str(source), *alike.get(output_kind, []), "-o", output)
             peers |= ffmpeg_peers(tools, str(source), output) if output_kind in ("png", "jpg") else {}
             arguments = ["apply", str(source), "-o", output]
-            yield Row(f"convert {source.name} to {output_kind}", arguments, peers, 2, output, copy_of=source)
+            yield Row(f"convert {source.name} to {output_kind}", arguments, peers, 3, output, copy_of=source)
 
 
 def effects(tools: Tools, inputs: Inputs) -> Iterator[Row]:
@@ -174,7 +189,7 @@ def effects(tools: Tools, inputs: Inputs) -> Iterator[Row]:
     for effect, (settings, filters) in EFFECTS.items():
         (inputs.folder / f"{effect}.toml").write_text(f"[[pass]]\neffect = '{effect}'\n{settings}\n")
         peers = ffmpeg_peers(tools, path, "out.png", filters)
-        yield Row(f"effect {effect}", ["apply", path, "-c", f"{effect}.toml", "-o", "out.png"], peers, 2, "out.png")
+        yield Row(f"effect {effect}", ["apply", path, "-c", f"{effect}.toml", "-o", "out.png"], peers, 3, "out.png")
 
 
 def delivery(tools: Tools, inputs: Inputs) -> Iterator[Row]:
@@ -207,6 +222,54 @@ def delivery(tools: Tools, inputs: Inputs) -> Iterator[Row]:
     yield Row("delivery: Cryptomatte, 1080", matte, peers, 3, "out.png")
 
 
+def camera(tools: Tools, inputs: Inputs) -> Iterator[Row]:
+    """Beside Blender's compositor, and enfuse on three exposures that are ready for it."""
+    for size in ("256", "1080", "4k"):
+        path, depth = str(inputs.get(f"{size}.exr")), str(inputs.get(f"depth_{size}.exr"))
+        passes = {
+            "defocus": [
+                f"--set=inputs.z.file={depth}",
+                "--set=inputs.z.space=data",
+                "-pdefocus depth=z focus=8 fstop=0.5",
+            ],
+            "streaks": ["-pstreaks"],
+            "smaa": ["-psmaa"],
+            "local_exposure": ["-plocal_exposure"],
+            "denoise": ["-pdenoise"],
+        }
+        for effect, arguments in passes.items():
+            peers = {}
+            if effect == "local_exposure" and "enfuse" in tools.others:
+                brackets = [str(inputs.get(f"{size}_{ev}.tif")) for ev in ("dark", "even", "bright")]
+                peers["enfuse"] = ["enfuse", "--compression=none", "-o", "out.tif", *brackets]
+            if effect in ("defocus", "streaks", "smaa") and "blender" in tools.others:
+                peers["Blender"] = [
+                    "blender",
+                    "-b",
+                    "--python-exit-code",
+                    "1",
+                    "-P",
+                    COMPOSITOR,
+                    "--",
+                    effect,
+                    path,
+                    depth,
+                ]
+            output = "out.tif" if effect == "local_exposure" else "out.png"
+            yield Row(f"camera: {effect}, {size}", ["apply", path, *arguments, "-o", output], peers, 5, output)
+
+
+def checking(tools: Tools, inputs: Inputs) -> Iterator[Row]:
+    """flip-evaluator is timed by tests/reference/flip.py, since only its call counts."""
+    for size in ("256", "1080", "4k"):
+        path, shot = str(inputs.get(f"{size}.exr")), inputs.shot(12, inputs.get(f"{size}.exr"))
+        peers = oiiotool_peer(tools, "--stats", *map(str, shot))
+        yield Row(f"qc, each of 12 frames, {size}", ["qc", *map(str, shot)], peers, 4, frames=12, status=1)
+        yield Row(
+            f"diff of equal files, {size}", ["diff", path, str(shot[0])], oiiotool_peer(tools, "--diff", path, path)
+        )
+
+
 def commands(tools: Tools, inputs: Inputs) -> Iterator[Row]:
     path = str(inputs.get("1080.exr"))
     yield Row("check", ["check", "bloom_aces_fxaa"])
@@ -215,9 +278,11 @@ def commands(tools: Tools, inputs: Inputs) -> Iterator[Row]:
     tiles = [word for ev in (-1, 0, 1, 2) for word in ("small", "--mulc", str(2.0**ev))]
     small = [path, "--ch", "R,G,B", "--resize:filter=triangle", "512x288", "--label", "small", "--pop"]
     peers = oiiotool_peer(tools, *small, *tiles, "--mosaic", "4x1", *TO_SRGB, *FAST_PNG, "-o", "out.png")
-    yield Row("sheet of 4", ["sheet", path, "--vary", "tonemap.ev=-1,0,1,2", "-o", "out.png"], peers, 2, "out.png")
+    yield Row("sheet of 4", ["sheet", path, "--vary", "tonemap.ev=-1,0,1,2", "-o", "out.png"], peers, 3, "out.png")
 
 
 def held_out(tools: Tools, paths: list[Path]) -> Iterator[Row]:
     for path in paths:
-        yield tone_mapped(tools, f"held out: {path.name}", path.resolve())
+        row = tone_mapped(tools, f"held out: {path.name}", path.resolve())
+        # It may be transparent, cropped or in any colour space, so it is only checked for being a picture.
+        yield replace(row, aces_of=None)

@@ -39,12 +39,13 @@ picture() {
 whole='[0,0,1,1]' close='[0.5,0.4,0.1667,0.1667]' corner='[0,0.4,0.1667,0.1667]' floor='[0.4,0.55,0.1667,0.1667]'
 effect() { picture "docs/effects/$1.jpg" 640x180 "$2" "${4:-tonemap}" "$3"; }
 
-picture docs/before_after.jpg 1600x450 "$whole" copy 'bloom | tonemap | fxaa'
+picture docs/before_after.jpg 1600x450 "$whole" copy 'bloom intensity=0.1 | tonemap | fxaa'
 effect copy "$whole" 'copy resolution=0.08 | tonemap'
 effect invert "$whole" 'tonemap | invert'
 effect scale "$whole" 'scale factor=[1.6,1,0.4] | tonemap'
 effect exposure "$whole" 'exposure ev=2 | tonemap'
 effect auto_exposure "$whole" 'exposure ev=-3 | auto_exposure | tonemap' 'exposure ev=-3 | tonemap'
+effect local_exposure "$whole" 'local_exposure shadows=0.7 highlights=0.7 | tonemap'
 effect white_balance "$whole" 'white_balance kelvin=14000 | tonemap'
 effect grade "$whole" 'grade slope=[1.3,1.1,0.9] contrast=1.3 saturation=0.5 | tonemap'
 effect cdl "$whole" "cdl file='$PWD/tests/cases/show.ccc' id='sh005' | tonemap"
@@ -53,10 +54,12 @@ effect ocio "$whole" ocio copy
 effect lut "$whole" "tonemap | lut file='warm.cube'"
 effect false_color "$whole" false_color
 effect fxaa "$close" 'tonemap | fxaa'
+effect smaa "$close" 'tonemap | smaa'
 effect sharpen "$close" 'blur sigma=0.8 | tonemap | sharpen strength=1' 'blur sigma=0.8 | tonemap'
 effect despike "$floor" 'despike ratio=1.2 floor=0 | tonemap'
 effect blur "$whole" 'blur sigma=12 | tonemap'
 effect bloom "$whole" 'bloom intensity=0.3 | tonemap'
+effect streaks "$whole" 'streaks count=2 length=0.5 | tonemap'
 effect threshold "$whole" 'threshold | tonemap'
 effect downsample "$close" 'downsample | tonemap'
 effect upsample "$close" 'downsample | upsample | tonemap' 'downsample | tonemap'
@@ -71,6 +74,12 @@ effect crop "$whole" "tonemap | crop box=[420,180,320,180]"
 effect pad "$whole" "tonemap | crop aspect=2.39 | pad aspect='16:9'"
 effect text "$whole" "tonemap | text text='{name}_{timecode}' size=0.1"
 effect shader "$whole" "shader file='lines.wgsl' | tonemap"
+"$postfx" sheet samples/scene.exr -p denoise -p tonemap --vary denoise.strength=0,1 --crop 400,250,160,90 --zoom 2 \
+    -o docs/effects/denoise.jpg --quiet
+"$postfx" sheet samples/layers.exr -p defocus -p tonemap --vary defocus.fstop=22,0.2 -o docs/effects/defocus.jpg --quiet
+"$postfx" apply samples/scene.exr -c aces_fxaa -o "$work/a.png" --quiet
+"$postfx" apply samples/scene.exr -c bloom_aces_fxaa -o "$work/b.png" --quiet
+"$postfx" diff "$work/a.png" "$work/b.png" --max-flip 1 -o docs/heat_map.jpg >/dev/null
 shot=samples/shot
 "$postfx" sheet $shot/sh010.1004.exr --set inputs.plate.file=$shot/plate.0004.jpg -p tonemap -p 'over reads=tonemap,plate' \
     -p 'mix reads=tonemap,over' --vary mix.amount=0,1 -o docs/effects/over.jpg --quiet

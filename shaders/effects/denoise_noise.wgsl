@@ -1,8 +1,9 @@
 // Estimates the variance of each pixel's light.
 
-// Where the typical roughness is well below this, the render has converged and is left alone. Where the guides
-// show detail, so is a rougher one.
+// Where the typical roughness is well below this, the render has converged and is left alone.
 const CONVERGED = 0.009;
+// Below this the guides have little noise of their own, and what roughness they explain is left alone too.
+const CALM = 0.001;
 
 // Averages the roughness over the nearest pixels, and its logarithm, which edges hardly sway, over many.
 fn averaged(pixel: vec2i, step: vec2i) -> vec4f {
@@ -23,5 +24,6 @@ fn down(pixel: vec2i) -> vec4f {
     let found = averaged(pixel, vec2i(0, 1));
     let near = found.r + 1e-7;
     let typical = exp2(found.g);
-    return vec4f(sqrt(near * sqrt(near * typical)) * typical / (typical + CONVERGED * found.a) * found.b);
+    let explained = mix(1.0, found.a, 1.0 / (1.0 + pow(typical / CALM, 3.0)));
+    return vec4f(sqrt(near * sqrt(near * typical)) * typical / (typical + CONVERGED * explained) * found.b);
 }

@@ -3,7 +3,7 @@
 // Light this far above middle grey, in several neighbours, is a lamp. Its edge is no noise, and must keep its energy.
 const LAMP = 16.0;
 // How much a guide's own roughness speaks for detail rather than noise, for albedo and for normals.
-const TRUST = vec2f(300.0, 0.0);
+const TRUST = vec2f(100.0, 200.0);
 
 fn brightest(light: vec3f) -> f32 {
     return max(light.r, max(light.g, light.b));

@@ -4,7 +4,7 @@
 const DARKEST = -8.0;
 const SPACING = 2.25;
 // A difference of up to so many stops is texture, and a greater one an edge of the light.
-const TEXTURE = 1.25;
+const TEXTURE = 1.1;
 
 fn stops(color: vec4f, pixel: vec2i) -> vec4f {
     let luminance = dot(clamp(color.rgb, vec3f(0.0), vec3f(1e20)), params.luminance);

@@ -49,6 +49,10 @@ impl Throttle {
         Self { pool: pool.clone(), state: Mutex::default(), changed: Condvar::new() }
     }
 
+    fn worker(&self) -> Worker<'_> {
+        Worker { throttle: self, own_thread: OnceCell::new() }
+    }
+
     /// Has workers take the numbers below `count` in order, until `is_over`. Gives what `work` made of each that was taken.
     pub fn share_out<T: Send + Sync>(
         &self,
@@ -58,7 +62,7 @@ impl Throttle {
     ) -> Vec<Option<T>> {
         let (made, next): (Vec<_>, _) = ((0..count).map(|_| OnceLock::new()).collect(), AtomicUsize::new(0));
         let take_turns = || {
-            let worker = Worker { throttle: self, own_thread: OnceCell::new() };
+            let worker = self.worker();
             while !is_over()
                 && let index = next.fetch_add(1, Ordering::Relaxed)
                 && index < count

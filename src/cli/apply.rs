@@ -47,7 +47,7 @@ pub struct Apply {
     /// Print only errors
     #[arg(long, short)]
     quiet: bool,
-    /// Say what was decided and why: device, colour, and fast paths taken or left
+    /// Show every step, and what was decided and why: device, colour, and fast paths taken or left
     #[arg(long, short, conflicts_with = "quiet")]
     verbose: bool,
 
@@ -171,10 +171,11 @@ impl Apply {
         progress.counter.clear();
         let report = report?;
 
+        let summary = if self.verbose { format!("{report:#}") } else { report.to_string() };
         match (self.quiet, paths.iter().any(|path| is_stdout(path)) || self.reports_to_stdout()) {
-            (false, false) => terminal::out(report.to_string())?,
+            (false, false) => terminal::out(summary)?,
             // A stream whose reader went away ends quietly.
-            (false, true) if report.files.len() == batch.file_count() => terminal::note(&report.to_string()),
+            (false, true) if report.files.len() == batch.file_count() => terminal::note(&summary),
             _ => {}
         }
         progress.finish(&report, stop.load(Ordering::Relaxed));

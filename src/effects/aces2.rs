@@ -1,5 +1,5 @@
 //! The output transform of ACES 2.0. OpenColorIO works out its parameters and its gamut tables, and `aces2.wgsl` applies
-//! them at a third of the cost of OpenColorIO's own shader.
+//! them at about half the cost of OpenColorIO's own shader.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

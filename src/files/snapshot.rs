@@ -8,7 +8,7 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use positioned_io::ReadAt;
+use positioned_io::{RandomAccessFile, ReadAt};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -23,6 +23,8 @@ const CLOCK_TICK: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub struct Snapshot {
     file: File,
+    /// The same file. On Windows, a plain `File` would be mapped anew for each read.
+    reader: RandomAccessFile,
     opened: Metadata,
     /// Whether it had been written just before it was opened.
     is_fresh: bool,
@@ -35,7 +37,7 @@ impl Snapshot {
         let hashes = bytemuck::allocation::try_zeroed_vec(opened.len().div_ceil(BLOCK as u64) as usize)
             .map_err(|()| Error::out_of_memory("a file of this size"))?;
         let is_fresh = opened.modified().is_ok_and(|time| time > SystemTime::now() - CLOCK_TICK);
-        Ok(Self { file, opened, is_fresh, hashes })
+        Ok(Self { reader: RandomAccessFile::try_new(file.try_clone()?)?, file, opened, is_fresh, hashes })
     }
 
     pub fn len(&self) -> u64 {
@@ -46,7 +48,7 @@ impl Snapshot {
     fn read_blocks(&self, first: usize, bytes: &mut [u8]) -> io::Result<()> {
         let changed = || io::Error::other(Error::changed());
         let is_shrunk = |error: &io::Error| error.kind() == io::ErrorKind::UnexpectedEof;
-        (self.file.read_exact_at((first * BLOCK) as u64, bytes))
+        (self.reader.read_exact_at((first * BLOCK) as u64, bytes))
             .map_err(|error| if is_shrunk(&error) { changed() } else { error })?;
         let agrees = |(block, known): (&[u8], &AtomicU64)| {
             let hash = hash_of(block);

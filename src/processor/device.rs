@@ -129,3 +129,10 @@ impl Device {
         })
     }
 }
+
+#[cfg(test)]
+impl Device {
+    pub(super) fn with_gpu(kind: DeviceKind, gpu: Arc<Gpu>) -> Self {
+        Self { kind, gpu: Arc::new(Ok(gpu).into()), ..Self::start(DeviceKind::Cpu, None) }
+    }
+}

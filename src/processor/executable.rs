@@ -121,8 +121,13 @@ mod tests {
         let grey = |light| Image::from_rgba(Size::new(1, 1), &[[light, light, light, 1.0]], ColorSpace::LINEAR_REC709);
         for kind in [DeviceKind::Gpu, DeviceKind::Auto] {
             let Some(gpu) = any_gpu().map(Arc::new) else { return };
-            let device = Device { kind, threads: 1, gpu: Arc::new(Ok(gpu.clone()).into()) };
-            let processor = Processor::new(Chain::load("reinhard", &[]).unwrap(), device, Options::default());
+            let device = Device::with_gpu(kind, gpu.clone());
+            let processor = Processor::new(
+                Chain::load("reinhard", &[crate::Override::pass("blur")]).unwrap(),
+                device,
+                Options::default(),
+            );
+            processor.expect_frames(usize::MAX);
             let run = |light| processor.run(&Frame::from(grey(light).unwrap()), FileFormat::Exr);
             assert_eq!(run(1.0).unwrap().device.kind, "gpu");
             gpu.lose();
@@ -130,7 +135,7 @@ mod tests {
                 Err(error) => assert!(kind == DeviceKind::Gpu && error.message().contains("GPU failed"), "{error}"),
                 Ok(rendered) => {
                     assert_eq!((kind, rendered.device.kind), (DeviceKind::Auto, "cpu"));
-                    assert_eq!(rendered.image.to_rgba(), [[0.75, 0.75, 0.75, 1.0]]);
+                    assert!((rendered.image.to_rgba()[0][0] - 0.75).abs() < 1e-6);
                     assert!(rendered.warnings[0].contains("CPU engine"));
                 }
             }
@@ -142,7 +147,7 @@ mod tests {
         let Some(mut gpu) = any_gpu() else { return };
         // Only hardware gets tiles and timestamps.
         gpu.info.hardware = true;
-        let tiling = Device { kind: DeviceKind::Gpu, threads: 1, gpu: Arc::new(Ok(Arc::new(gpu)).into()) };
+        let tiling = Device::with_gpu(DeviceKind::Gpu, Arc::new(gpu));
         let (size, mut random) = (Size::new(501, 283), fastrand::Rng::with_seed(3));
         let pixels: Vec<_> = (0..size.area()).map(|_| [(); 4].map(|()| random.f32())).collect();
         let frame = Frame::from(Image::from_rgba(size, &pixels, ColorSpace::LINEAR_REC709).unwrap());

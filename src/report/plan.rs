@@ -24,6 +24,9 @@ pub struct PlanReport {
     pub(super) as_engine: bool,
     #[serde(flatten)]
     pub(super) size: Size,
+    /// The chain's own passes, each with its effect.
+    #[serde(skip)]
+    pub(super) pass_names: Vec<(String, &'static str)>,
     pub(super) passes: Vec<StepReport>,
     pub(super) textures: Vec<TextureReport>,
     pub(super) physical_textures: usize,
@@ -148,6 +151,7 @@ impl PlanReport {
             built_in: chain.is_built_in(),
             as_engine: false,
             size: plan.textures[0].size(),
+            pass_names: chain.passes.iter().map(|pass| (pass.name.clone(), pass.effect.name)).collect(),
             passes: passes.collect(),
             textures: textures.collect(),
             physical_textures: plan.slots,

@@ -96,14 +96,15 @@ impl RunReport {
     }
 }
 
-/// The short form that follows a run. It is empty if no frame ran.
+/// The short form that follows a run. It is empty if no frame ran. With `{:#}`, or after profiling, it has every step.
 impl fmt::Display for RunReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Some(plan) = &self.plan else { return Ok(()) };
         let DeviceReport { kind, name, reason } = &self.device;
         writeln!(f, "{} on {kind}: {} ({})", plan.title(), printable(name), printable(reason))?;
+        let is_detailed = f.alternate() || self.device_ms.is_some();
         if !plan.passes.is_empty() {
-            writeln!(f, "{}{}", plan.steps(false), plan.totals())?;
+            writeln!(f, "{}{}", if is_detailed { plan.steps(false) } else { plan.by_pass() }, plan.totals())?;
         }
         self.device_ms
             .iter()

@@ -95,6 +95,28 @@ impl PlanReport {
         )
     }
 
+    /// One row for each of the chain's passes that ran. A step that holds several is billed to the last.
+    pub(super) fn by_pass(&self) -> String {
+        let pass_of = |label: &String| {
+            let is_own =
+                |name: &str| label.strip_prefix(name).is_some_and(|stage| stage.is_empty() || stage.starts_with('.'));
+            self.pass_names.iter().map(|(name, _)| name).filter(|name| is_own(name)).max_by_key(|name| name.len())
+        };
+        let rows = self.pass_names.iter().filter_map(|(name, effect)| {
+            let is_own = |label| pass_of(label) == Some(name);
+            let last = self.passes.iter().rfind(|step| step.merged.iter().any(is_own))?;
+            let own = || self.passes.iter().filter(|step| step.merged.last().is_some_and(is_own));
+            let (steps, moved) = match own().count() {
+                0 => ("merged".into(), String::new()),
+                steps => (steps.to_string(), bytes(own().map(|step| step.bytes).fold(0, u64::saturating_add))),
+            };
+            Some(vec![name.clone(), effect.to_string(), last.size.to_string(), steps, moved])
+        });
+        let rows: Vec<_> =
+            [["pass", "effect", "size", "steps", "moved"].map(String::from).to_vec()].into_iter().chain(rows).collect();
+        if rows.len() > 1 { columns(&rows, &["steps", "moved"]) } else { String::new() }
+    }
+
     pub(super) fn totals(&self) -> String {
         let time: Option<f64> = self.passes.iter().map(|step| step.time_ms).sum();
         format!(

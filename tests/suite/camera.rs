@@ -127,7 +127,8 @@ fn local_exposure_does_not_change_with_a_lamp_far_away_or_with_the_resolution() 
 #[test]
 fn smaa_finds_the_coverage_of_an_edge_at_any_slope_in_linear_light() {
     for slope in [0.04, 0.11, 0.3, 1.0, -1.0, -6.0] {
-        let is_inside = |x: f64, y: f64| f64::from(y - 32.2 > slope * (x - 32.0));
+        // A diagonal lies midway between the pixels, since they cannot tell where else it might.
+        let is_inside = |x: f64, y: f64| f64::from(y - 32.501 > slope * (x - 32.0));
         let covered = |x: usize, y: usize| {
             (0..256)
                 .map(|n| {

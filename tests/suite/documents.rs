@@ -61,6 +61,12 @@ fn the_commands_and_chains_of_the_manual_work() {
 
 #[test]
 #[cfg(unix)]
+fn those_of_the_first_release_still_work() {
+    follow("tests/released/0.1.0.md");
+}
+
+#[test]
+#[cfg(unix)]
 fn the_shot_of_the_manual_is_delivered() {
     let folder = follow("docs/delivery.md");
     if has_ffmpeg("the manual's proxies") {

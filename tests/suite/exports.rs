@@ -111,3 +111,32 @@ fn an_exported_step_draws_what_the_chain_does() {
         twelve_stops().map(|color| oracle::tonemap("aces", color.map(|light| 2.0 * light))).each(oracle::srgb);
     folder.applied("in.exr -c back.toml", "out.png").iter().for_each(|found| found.assert_near(&expected, CODE));
 }
+
+#[test]
+fn every_effect_and_preset_translates_for_metal_and_direct3d() {
+    use naga::back::{hlsl, msl};
+    let folder = Folder::with(&["samples/layers.exr"]);
+    let effects = crate::properties::settings()
+        .into_iter()
+        .enumerate()
+        .map(|(index, (setting, _))| folder.write(&format!("{index}.toml"), toml(&setting)).display().to_string());
+    let (mut translated, chains) = (0, effects.chain(postfx::presets::chains().map(|(name, _)| name.into())));
+    for (index, chain) in chains.enumerate() {
+        folder.postfx(&format!("plan '{chain}' --input layers.exr --wgsl {index}")).ok();
+        for name in folder.list(&index.to_string()).into_iter().filter(|name| name.ends_with(".wgsl")) {
+            let source = String::from_utf8(folder.bytes(&format!("{index}/{name}"))).unwrap();
+            let module = naga::front::wgsl::parse_str(&source).unwrap();
+            let info = naga::valid::Validator::new(Default::default(), Default::default()).validate(&module).unwrap();
+            let metal = msl::Options { lang_version: (2, 4), ..Default::default() };
+            msl::write_string(&module, &info, &metal, &Default::default())
+                .unwrap_or_else(|error| panic!("{chain}: {error}"));
+            let (mut text, options, pipeline) =
+                (String::new(), hlsl::Options::default(), hlsl::PipelineOptions::default());
+            hlsl::Writer::new(&mut text, &options, &pipeline)
+                .write(&module, &info, None)
+                .unwrap_or_else(|error| panic!("{chain}: {error}"));
+            translated += 1;
+        }
+    }
+    assert!(translated > 200, "{translated}");
+}

@@ -120,6 +120,59 @@ fn every_codec_is_read_and_written() {
 }
 
 #[test]
+fn piz_and_dwa_give_what_the_exr_crate_reads_at_any_size() {
+    use x::{ReadChannels, ReadLayers};
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(50));
+    let codecs = [x::Compression::PIZ, x::Compression::DWAA(None), x::Compression::DWAB(Some(5.0))];
+    for (round, compression) in codecs.into_iter().cycle().take(36).enumerate() {
+        // The widest have over 2¹⁴ different words in a chunk, for which PIZ has another wavelet.
+        let (width, height) = (random.usize(1..[20, 150, 900, 300][round % 4]), random.usize(1..70));
+        let noise = [0.0, 0.01, 1.0][round / 3 % 3];
+        let mut channel = |name: &str, is_float: bool| {
+            let values = (0..width * height)
+                .map(|at| (at % width / 9) as f32 / 16.0 + noise * (20.0 * random.f32() - 12.0).exp2());
+            let samples = if is_float {
+                x::FlatSamples::F32(values.collect())
+            } else {
+                x::FlatSamples::F16(values.map(x::f16::from_f32).collect())
+            };
+            x::AnyChannel::new(name, samples)
+        };
+        let names = ["A", "B", "G", "R", "Z", "sky.B", "sky.G", "sky.R", "x.Y"];
+        let channels =
+            x::AnyChannels::sort(names.iter().map(|name| channel(name, *name == "Z" || round % 5 == 0)).collect());
+        let encoding = x::Encoding { compression, ..x::Encoding::SMALL_LOSSLESS };
+        x::Image::from_encoded_channels((width, height), encoding, channels)
+            .write()
+            .to_file(folder.path("in.exr"))
+            .unwrap();
+        let theirs =
+            x::read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer().all_attributes();
+        let theirs = theirs.from_file(folder.path("in.exr")).unwrap().layer_data.channel_data.list;
+        let file = postfx::ImageFile::open(folder.path("in.exr")).unwrap();
+        for (layer, places) in [("rgba", &[3, 2, 1, 0][..]), ("Z", &[4]), ("sky", &[7, 6, 5]), ("x", &[8])] {
+            let ours = file.read(&postfx::ReadOptions {
+                layer: Some(layer.into()),
+                alpha: Some(postfx::InputAlpha::Premultiplied),
+                ..Default::default()
+            });
+            let ours = ours.unwrap().to_rgba();
+            for (role, &place) in places.iter().enumerate() {
+                // OpenEXR's own processors also round a DCT differently, by one step of its curve.
+                let steps = if compression == x::Compression::PIZ || [0, 4].contains(&place) { 0.0 } else { 0.01 };
+                let is_near =
+                    |(ours, theirs): (&[f32; 4], f32)| (ours[role] - theirs).abs() <= steps * (theirs.abs() + 1e-4);
+                assert!(
+                    ours.iter().zip(theirs[place].sample_data.values_as_f32()).all(is_near),
+                    "{} of round {round}",
+                    names[place]
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn tiles_levels_line_orders_and_mixed_types() {
     let (folder, ramp) = (Folder::new(), Picture::ramp());
     let channel = |index: usize| ramp.pixels.iter().map(move |pixel| pixel[index] as f32);

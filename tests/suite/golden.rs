@@ -2,8 +2,10 @@
 //! find errors. After a change that is meant, look at the new pictures and renew them with `POSTFX_RENEW_GOLDEN=1`.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use postfx::{Chain, FileFormat, Options, Processor};
+use postfx::diff::Comparer;
+use postfx::{Chain, ColorSpace, FileFormat, Options, Processor};
 
 use crate::properties::settings;
 use crate::support::*;
@@ -12,6 +14,10 @@ use crate::support::*;
 const SPACING: usize = 3;
 /// FXAA may settle a tie either way, on so many of the pixels.
 const MOST_TIES: f64 = 0.002;
+/// Ties and roundings together must stay far below what a viewer would notice. A shift of one code everywhere does not.
+const MOST_FLIP: f64 = 0.01;
+
+static COMPARER: LazyLock<Comparer> = LazyLock::new(|| Comparer::new(&cpu()));
 
 fn save(picture: &Picture, path: &Path) {
     let bytes: Vec<u8> = picture.pixels.iter().flatten().map(|value| (value * 255.0).round() as u8).collect();
@@ -21,7 +27,7 @@ fn save(picture: &Picture, path: &Path) {
     encoder.write_header().unwrap().write_image_data(&bytes).unwrap();
 }
 
-/// Says what differs, and saves both pictures and their difference, enlarged eight times.
+/// Says what differs, and saves both pictures and their heat map.
 fn compare(name: &str, sample: &str, chain: impl Fn() -> Chain) -> Vec<String> {
     let path = repository(&format!("tests/golden/{name}.png"));
     let on = |device| {
@@ -42,20 +48,21 @@ fn compare(name: &str, sample: &str, chain: impl Fn() -> Chain) -> Vec<String> {
                 [r * a, g * a, b * a, a]
             })
         };
-        if is_alike
-            && shown(&found).errors(&shown(&expected)).filter(|&error| error > 1.5 * CODE).count() as f64
-                <= MOST_TIES * found.pixels.len() as f64
-        {
+        let far_off = || shown(&found).errors(&shown(&expected)).filter(|&error| error > 1.5 * CODE).count();
+        let (comparer, [reference, test]) =
+            (&*COMPARER, [&expected, &found].map(|it| shown(it).image(ColorSpace::SRGB)));
+        let compared = is_alike.then(|| comparer.compare(&reference, &test).unwrap());
+        let is_unseen = compared.as_ref().is_some_and(|(difference, _)| difference.flip.unwrap() <= MOST_FLIP);
+        if is_unseen && far_off() as f64 <= MOST_TIES * found.pixels.len() as f64 {
             return None;
         }
-        let difference = Picture::new(found.width, found.height, |x, y| {
-            let [found, expected] = [&found, &expected].map(|picture| picture.at(x as isize, y as isize));
-            grey(8.0 * (0..4).map(|channel| (found[channel] - expected[channel]).abs()).fold(0.0, f64::max))
-        });
         let stem = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}_{}", rendered.device.kind));
-        for (kind, picture) in [("found", &found), ("expected", &expected), ("difference", &difference)] {
+        for (kind, picture) in [("found", &found), ("expected", &expected)] {
             save(picture, &stem.with_extension(format!("{kind}.png")));
         }
+        compared
+            .into_iter()
+            .for_each(|(_, flip)| comparer.save_heat_map(flip, stem.with_extension("flip.png")).unwrap());
         Some(format!("{}.*.png", stem.display()))
     };
     [cpu()].into_iter().chain(gpu()).filter_map(on).collect()

@@ -19,7 +19,7 @@ pub const BAND_ROWS: usize = 8;
 /// overlap, on one side, stays below this share of the frame's height.
 const MAX_OVERLAP: f64 = 1.0 / 24.0;
 /// An input is decoded as it is needed only if threads would decode at most this share of it twice.
-const MAX_DECODED_TWICE: f64 = 1.0 / 24.0;
+const MAX_DECODED_TWICE: f64 = 1.0 / 12.0;
 
 #[derive(Debug)]
 pub struct Stage {

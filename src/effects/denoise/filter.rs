@@ -1,7 +1,7 @@
 //! The built-in filter: edge-avoiding à-trous passes (Dammertz and others 2010) that are steered by an estimate of each
 //! pixel's noise (Schied and others 2017), on the light with its albedo divided out.
 //!
-//! The constants here and in the shaders were fitted by gradient descent, to the error after Reinhard and sRGB on
+//! The constants here and in the shaders were fitted to the error after Reinhard and sRGB on
 //! renders of 8, 64 and 768 samples. docs/denoising.md says which.
 
 use crate::effects::prelude::*;
