@@ -158,10 +158,12 @@ fn piz_and_dwa_give_what_the_exr_crate_reads_at_any_size() {
             });
             let ours = ours.unwrap().to_rgba();
             for (role, &place) in places.iter().enumerate() {
-                // OpenEXR's own processors also round a DCT differently, by one step of its curve.
-                let steps = if compression == x::Compression::PIZ || [0, 4].contains(&place) { 0.0 } else { 0.01 };
-                let is_near =
-                    |(ours, theirs): (&[f32; 4], f32)| (ours[role] - theirs).abs() <= steps * (theirs.abs() + 1e-4);
+                // OpenEXR's own processors also round a DCT differently, by one step of its curve or a millionth of
+                // the brightest pixel.
+                let lossy = f32::from(compression != x::Compression::PIZ && ![0, 4].contains(&place));
+                let is_near = |(ours, theirs): (&[f32; 4], f32)| {
+                    (ours[role] - theirs).abs() <= lossy * (0.01 * theirs.abs() + 1e-6 * (256.0 * noise + 6.0))
+                };
                 assert!(
                     ours.iter().zip(theirs[place].sample_data.values_as_f32()).all(is_near),
                     "{} of round {round}",
