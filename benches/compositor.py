@@ -27,7 +27,9 @@ def main(effect: str, source: str, depth: str) -> None:
     links.new(node.outputs[0], nodes.new("CompositorNodeComposite").inputs[0])
     if effect == "defocus":
         links.new(image(depth).outputs[0], node.inputs["Z"])
-        node.use_zbuffer, node.use_preview, node.f_stop, node.blur_max = True, False, 0.5, 200
+        node.use_zbuffer, node.use_preview, node.f_stop = True, False, 0.5
+        # The node's time follows this bound, so it is no more than the widest radius that the lens gives.
+        node.blur_max = picture.image.size[0] / 115
         scene.camera.data.dof.focus_distance = 8
     if effect == "streaks":
         node.glare_type, node.threshold = "STREAKS", 4

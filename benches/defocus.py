@@ -18,7 +18,9 @@ from quality import layer, psnr
 def by_slices(sharp: Path, fstop: float) -> np.ndarray:
     """Blurs slices half a pixel of radius apart by discs, and lays them from far to near."""
     file, light = oiio.ImageBuf(str(sharp)), layer(sharp)
-    depth = file.get_pixels(oiio.FLOAT)[..., [name.endswith("Depth.Z") for name in file.spec().channelnames].index(True)]
+    depth = file.get_pixels(oiio.FLOAT)[
+        ..., [name.endswith("Depth.Z") for name in file.spec().channelnames].index(True)
+    ]
     depth, (height, width) = np.where(depth > 0, depth, np.inf), depth.shape
     radii = np.rint(2 * 0.025 / fstop * 50 / 36 * width * (1 / 8 - 1 / depth)) / 2
     shape, whole = (2 * height, 2 * width), np.zeros((height, width, 4))

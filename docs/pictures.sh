@@ -74,7 +74,7 @@ effect crop "$whole" "tonemap | crop box=[420,180,320,180]"
 effect pad "$whole" "tonemap | crop aspect=2.39 | pad aspect='16:9'"
 effect text "$whole" "tonemap | text text='{name}_{timecode}' size=0.1"
 effect shader "$whole" "shader file='lines.wgsl' | tonemap"
-"$postfx" sheet samples/scene.exr -p denoise -p tonemap --vary denoise.strength=0,1 --crop 400,250,160,90 --zoom 2 \
+"$postfx" sheet samples/layers.exr -p denoise -p tonemap --vary denoise.strength=0,1 --crop 110,90,160,90 --zoom 2 \
     -o docs/effects/denoise.jpg --quiet
 "$postfx" sheet samples/layers.exr -p defocus -p tonemap --vary defocus.fstop=22,0.2 -o docs/effects/defocus.jpg --quiet
 "$postfx" apply samples/scene.exr -c aces_fxaa -o "$work/a.png" --quiet

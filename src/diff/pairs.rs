@@ -20,6 +20,9 @@ enum Key {
     Frame(i64),
 }
 
+/// Gives the key of a reference, on side 0, or of a test, on side 1.
+type KeyOf<'a> = &'a dyn Fn(usize, &InputFile) -> Option<Key>;
+
 pub fn find_pairs(reference: &Path, test: &Path) -> Result<Vec<Pair>> {
     if is_pipe(reference) && is_pipe(test) {
         return Err(Error::new("standard input can be read only once").hint("give `-` once"));
@@ -39,7 +42,7 @@ pub fn find_pairs(reference: &Path, test: &Path) -> Result<Vec<Pair>> {
     // Unless they are a shot's, files of other names have nothing to do with each other.
     let is_one_shot = |files: &[InputFile]| files.windows(2).all(|pair| pair[0].frame < pair[1].frame);
     let has_frames = are_shots && sides.iter().all(|files| is_one_shot(files));
-    let keys: [&dyn Fn(usize, &InputFile) -> Option<Key>; 3] = [
+    let keys: [KeyOf; 3] = [
         &|side, file| Some(Key::Name(name(side, file).into())),
         &|side, file| Some(Key::Name(name(side, file).with_extension("").into())),
         &|_, file| file.frame.filter(|_| has_frames).map(Key::Frame),

@@ -1,7 +1,7 @@
 //! Which device will finish a shot sooner. Nothing is timed, so like machines choose alike.
 //!
-//! Decoding and encoding cost the same on either, and are left out. docs/performance.md has the runs that the rates
-//! were fitted to.
+//! Decoding and encoding cost the same on either, and are left out. The rates are round estimates, and have not
+//! been fitted to runs on a GPU.
 
 use crate::plan::{Ledger, Plan};
 use crate::text;

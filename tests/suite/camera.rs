@@ -100,7 +100,7 @@ fn an_arm_fades_exponentially_with_no_beads_and_holds_its_share_of_the_light() {
 #[test]
 fn local_exposure_brings_areas_together_and_keeps_their_texture_with_no_halo() {
     // A dark room and a window, ten stops apart, each with a texture of half a stop.
-    let texture = |x: usize, y: usize| if (x / 2 + y / 2) % 2 == 0 { 0.25 } else { -0.25 };
+    let texture = |x: usize, y: usize| if (x / 2 + y / 2).is_multiple_of(2) { 0.25 } else { -0.25 };
     let scene = Picture::new(256, 128, |x, y| grey(0.18 * f64::exp2(texture(x, y) + if x < 128 { -5.0 } else { 5.0 })));
     for found in light("local_exposure shadows=0.6 highlights=0.6", &scene.linear()) {
         let stops = |x: isize, y: isize| (found.at(x, y)[0] / 0.18).log2();
