@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::graph::{Draft, Graph, Tex};
 
 params! {
     struct Settings {
@@ -22,10 +23,14 @@ pub const EFFECT: Effect = Effect {
 
 fn prepare(params: &Params, _: &[String]) -> Prepared {
     let Settings { ratio, floor, strength } = Settings::of(params);
-    let kernel =
-        Kernel::new(wgsl!("effects/despike")).with("ratio", ratio).with("floor", floor).with("strength", strength);
     Ok(Recipe::new(move |graph, inputs| {
         let input = graph.linear(inputs[0]);
-        graph.filter(kernel.clone().with("wraps", graph.wraps()), input, 1).add()
+        despiked(graph, input, [ratio, floor, strength]).add()
     }))
+}
+
+pub fn despiked(graph: &mut Graph, input: Tex, [ratio, floor, strength]: [f64; 3]) -> Draft<'_> {
+    let kernel = Kernel::new(wgsl!("effects/despike")).with("ratio", ratio).with("floor", floor);
+    let kernel = kernel.with("strength", strength).with("wraps", graph.wraps());
+    graph.filter(kernel, input, 1)
 }

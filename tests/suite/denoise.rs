@@ -307,6 +307,18 @@ fn the_filter_removes_noise_and_keeps_texture_shadows_and_energy() {
 }
 
 #[test]
+fn the_filter_removes_a_firefly_and_does_not_copy_it() {
+    let (folder, [truth, mut noisy, albedo]) = (Folder::new(), chequered());
+    noisy.pixels[30 * 96 + 70] = [1e3, 1e3, 1e3, 1.0];
+    save(&folder, &[("", &noisy), ("albedo", &albedo)]);
+    for found in folder.applied("in.exr -p denoise --set encode.layers=drop", "out.exr") {
+        // No sample of the render but the firefly is over one and a half times the truth's brightest.
+        let brightest = |picture: &Picture| picture.reds().into_iter().fold(0.0, f64::max);
+        assert!(brightest(&found) < 1.5 * brightest(&truth), "{}", brightest(&found));
+    }
+}
+
+#[test]
 fn guides_are_found_under_each_renderers_names() {
     let (folder, [color, albedo, normal]) = (Folder::new(), render(20, 20));
     let denoised = |layers: &[(&str, &Picture)], settings: &str| {

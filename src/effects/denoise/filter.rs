@@ -4,6 +4,7 @@
 //! The constants here and in the shaders were fitted to the error after Reinhard and sRGB on
 //! renders of 8, 64 and 768 samples. docs/denoising.md says which.
 
+use crate::effects::despike::despiked;
 use crate::effects::prelude::*;
 use crate::graph::{Graph, Tex};
 use crate::pixels::Size;
@@ -37,7 +38,9 @@ const BOLDNESS: f64 = 11.0;
 const WITHOUT_GUIDE: [f64; 2] = [0.23, 0.69];
 /// How many pixels away the noise is averaged over.
 const NOISE_REACH: usize = 5;
-
+/// The ratio, floor and strength of `despike`, once the picture is exposed to middle grey. The passes would copy a
+/// firefly above these into a lattice of dots.
+const FIREFLIES: [f64; 3] = [4.0, 8.0, 1.0];
 /// The side of the blocks over which light is kept, in pixels.
 const ENERGY_BLOCK: usize = 8;
 
@@ -51,6 +54,7 @@ pub fn expand(graph: &mut Graph, noisy: Tex, guides: [Option<Tex>; 2], level: Te
     let albedo = guides[0].unwrap_or(noisy);
     let light =
         graph.per_pixel(modulation("divide"), noisy).and(albedo).value("level", level).stage("light").floats(3).add();
+    let light = despiked(graph, light, FIREFLIES).stage("light").floats(3).add();
     let tints = graph.per_pixel(modulation("tint"), albedo).value("level", level).stage("albedo").bounded();
     let tints = tints.traits(|traits| traits.opaque = true).add();
 
