@@ -11,6 +11,12 @@ fn stops(color: vec4f, pixel: vec2i) -> vec4f {
     return vec4f(clamp(log2(max(luminance, 1e-6)), DARKEST, DARKEST + 7.0 * SPACING));
 }
 
+// The stops of the surface itself times its coverage, and that coverage.
+fn covered_stops(color: vec4f, pixel: vec2i) -> vec4f {
+    let coverage = saturate(color.a);
+    return vec4f(stops(color / max(coverage, 1e-6), pixel).r * coverage, coverage, 0.0, 1.0);
+}
+
 // The gain of an even area. It starts gently at grey, and never has a slope of -1, so brighter stays brighter.
 fn curve(level: vec4f) -> vec4f {
     let away = sqrt(level * level + 1.0) - 1.0;

@@ -41,7 +41,12 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
             let kernel = Kernel::new(wgsl!("effects/local_exposure")).entry(entry).with("luminance", weights);
             kernel.with("shadows", shadows).with("highlights", highlights)
         };
-        let mut stops = vec![graph.per_pixel(kernel("stops"), scene).one_channel().bounded().stage("stops").add()];
+        let mut stops = vec![if graph[scene].opaque {
+            graph.per_pixel(kernel("stops"), scene).one_channel().bounded().stage("stops").add()
+        } else {
+            let covered = graph.per_pixel(kernel("covered_stops"), scene).floats(2).stage("stops").add();
+            filled(graph, covered)
+        }];
         let height = |graph: &Graph, levels: &[Tex]| graph[levels[levels.len() - 1]].frame_size[1];
         let halve_last = |graph: &mut Graph, levels: &mut Vec<Tex>| {
             let last = levels[levels.len() - 1];
@@ -84,4 +89,17 @@ fn prepare(params: &Params, _: &[String]) -> Prepared {
         }
         graph.per_pixel(kernel("apply"), scene).and(gain).traits(|traits| traits.headroom = None).add()
     }))
+}
+
+/// Carries the stops of what is there over what is transparent, which would otherwise count as deep shadow. This is the
+/// push and pull of Gortler and others 1996.
+fn filled(graph: &mut Graph, covered: Tex) -> Tex {
+    let size = graph[covered].size;
+    let around = (size.halved() != size).then(|| {
+        let small = halve(graph, covered, false).stage("fill").add();
+        let small = filled(graph, small);
+        Tent { radius: 0.0, amount: 1.0 }.alone(graph, small, size).stage("fill").add()
+    });
+    let fill = Kernel::new(wgsl!("effects/local_exposure_fill")).with("is_coarsest", around.is_none());
+    graph.per_pixel(fill, covered).and(around.unwrap_or(covered)).one_channel().bounded().stage("fill").add()
 }

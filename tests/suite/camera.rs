@@ -77,6 +77,7 @@ fn defocus_finds_the_depth_layer_and_says_what_it_lacks() {
     folder.postfx("apply scene.exr -p defocus -o a.png").fails(&["scene.exr", "no layer is known to hold depth"]);
     folder.postfx("apply layers.exr -p 'defocus focus_at=9000,1' -o a.png").fails(&["outside the frame"]);
     folder.postfx("apply layers.exr -p 'defocus focus_at=1,1 focus=2' -o a.png").fails(&["given twice"]);
+    folder.postfx("apply layers.exr -p 'defocus focus=0.01' -o a.png").fails(&["nearer than its focal length"]);
 }
 
 #[test]
@@ -109,6 +110,20 @@ fn local_exposure_brings_areas_together_and_keeps_their_texture_with_no_halo() {
         assert!([8, 248].iter().all(|&x| (stops(x, 64) - stops(x, 66) - 0.5).abs() < 0.1));
         // A halo is the dark side growing darker towards the edge, and the bright side brighter.
         assert!((8..128).all(|x| level(x) > level(8) - 0.3) && (128..248).all(|x| level(x) < level(248) + 0.3));
+    }
+}
+
+#[test]
+fn local_exposure_takes_neither_emptiness_nor_a_thin_matte_for_shadow() {
+    for (level, alpha) in [(0.18, 1.0), (0.18, 0.3), (0.01, 0.6), (6.0, 1.0)] {
+        let is_inside = |x: usize, y: usize| (x as f64 - 30.0).hypot(y as f64 - 25.0) < 12.0;
+        let surface = [level * alpha, level * alpha, level * alpha, alpha];
+        let disc = Picture::new(131, 70, |x, y| if is_inside(x, y) { surface } else { [0.0; 4] });
+        let wall = light("local_exposure", &Picture::new(131, 70, |_, _| grey(level)).linear()).remove(0);
+        let wanted = wall.at(30, 25)[0] * alpha;
+        for found in light("local_exposure", &disc.linear()) {
+            assert!((19..42).all(|x| (found.at(x, 25)[0] / wanted - 1.0).abs() < 0.01), "{level} at {alpha}");
+        }
     }
 }
 

@@ -56,6 +56,11 @@ fn prepare(params: &Params, reads: &[String]) -> Prepared {
         let hint = "give one of `focus` and `focus_at`";
         return Err(Diagnostic::error(params.at("focus_at"), "the focus is given twice", hint).into());
     }
+    if focus.is_some_and(|metres| metres <= focal_length / 1000.0) {
+        let message = "a lens cannot focus nearer than its focal length";
+        let hint = "give `focus` in metres, and `focal_length` in millimetres";
+        return Err(Diagnostic::error(params.at("focus"), message, hint).into());
+    }
     let recipe = Recipe::fallible(move |graph, inputs| {
         let sharp = graph.linear(inputs[0]);
         let depth = inputs.get(1).copied().or_else(|| guide::found(graph, "depth", sharp)).ok_or_else(|| {
