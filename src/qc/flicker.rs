@@ -34,7 +34,10 @@ pub fn find(mut samples: Vec<Sample>) -> Vec<(usize, f64)> {
             if departure(&samples, start, len, tolerance).is_some() {
                 let around =
                     &samples[start.saturating_sub(2 * LONGEST_RUN)..samples.len().min(start + len + 2 * LONGEST_RUN)];
-                let usual = median(around.iter().map(|sample| sample.level).collect());
+                let mut levels: Vec<f64> = around.iter().map(|sample| sample.level).collect();
+                // Where two levels take turns, this tips the balance, so that the darker is blamed all through the shot.
+                levels.extend((levels.len() > 2 * LONGEST_RUN).then_some(f64::INFINITY));
+                let usual = median(levels);
                 let distances = samples[start..start + len].iter().map(|sample| (sample.level / usual).ln().abs());
                 suspects.push((distances.fold(f64::INFINITY, f64::min), samples[start].place, len));
             }

@@ -81,6 +81,18 @@ fn fades_cuts_motion_and_noise_are_no_faults() {
 }
 
 #[test]
+fn where_two_levels_take_turns_one_of_them_is_to_be_rendered_again() {
+    for count in [12, 31] {
+        let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+        for number in 0..count {
+            frame(number, [1.3, 1.0][number % 2], &mut random).save(folder.path(&format!("s.{number:04}.exr")));
+        }
+        let blamed = check(&folder, "'s.####.exr'").0.into_iter().map(|(number, _)| number as usize);
+        assert_eq!(Vec::from_iter(blamed), Vec::from_iter((1..count).step_by(2)));
+    }
+}
+
+#[test]
 fn it_looks_at_every_layer_and_tag_and_ends_with_the_frames_to_render_again() {
     let folder = Folder::new();
     for number in 1..=7 {
