@@ -78,7 +78,14 @@ impl Sheet {
         let device = self.running.start()?;
         signals::listen()?;
         let chain = self.chain.as_deref().or(self.overrides.pass.is_empty().then_some("aces_fxaa".as_ref()));
-        let sheet = postfx::sheet::Sheet::new(&self.vary, |tile| self.overrides.load(chain, tile))??;
+        // Unless something is asked of that default chain, a finished picture is shown as it is.
+        let is_plain = self.chain.is_none()
+            && self.vary.is_empty()
+            && self.overrides.pass.is_empty()
+            && self.overrides.set.is_empty();
+        let only_scenes = ["tonemap.when=scene".parse()?, "fxaa.when=scene".parse()?];
+        let load = |tile: &[_]| self.overrides.load(chain, if is_plain { &only_scenes } else { tile });
+        let sheet = postfx::sheet::Sheet::new(&self.vary, load)??;
         let mut read = self.reading.options();
         read.layer = read.layer.or(self.layers.then(|| "*".into()));
         let subjects = Subjects { inputs: self.inputs.clone(), frames: self.frames.clone() };

@@ -26,6 +26,15 @@ fn a_sheet_shows_a_shots_frames_in_order_and_spreads_a_long_one() {
 }
 
 #[test]
+fn a_sheet_does_not_tone_map_finished_pictures_again() {
+    let folder = Folder::new();
+    Picture::new(64, 64, |_, _| [0.2, 0.2, 0.2, 1.0]).save(folder.path("flat.exr"));
+    folder.shell("postfx apply flat.exr -o flat.png && postfx sheet flat.png -o sheet.png").ok();
+    // sRGB encodes 0.2 as 124.
+    assert_eq!(folder.picture("sheet.png").codes(32, 32)[0], 124);
+}
+
+#[test]
 fn a_sheet_of_layers_shows_data_as_a_png_of_it_would() {
     let folder = Folder::with(&["samples/layers.exr"]);
     folder.postfx("sheet layers.exr --layers -c review -o sheet.png").ok();
