@@ -21,7 +21,7 @@ CHANGES = ["blur sigma=1", "white_balance kelvin=5500", "grain"]
 
 
 def load(path: Path) -> np.ndarray:
-    return np.asarray(oiio.ImageBuf(str(path)).get_pixels(oiio.FLOAT))
+    return np.ascontiguousarray(oiio.ImageBuf(str(path)).get_pixels(oiio.FLOAT)[..., :3])
 
 
 def compare(postfx: str, source: Path, change: str, kind: str, folder: Path) -> bool:
